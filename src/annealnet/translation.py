@@ -72,6 +72,13 @@ def translated(text: Any) -> Any:
     return text._translate() if isinstance(text, Message) else text
 
 
+def message_of(error: BaseException) -> str:
+    """What an error or a warning says: its `Message` if it has one, which `str` would make plain English."""
+    if len(error.args) == 1 and isinstance(error.args[0], Message):
+        return error.args[0]
+    return str(error)
+
+
 @cache
 def _catalogue(language: str) -> gettext.NullTranslations:
     """Compiled in memory, so that no .mo file can go stale."""
