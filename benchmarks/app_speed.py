@@ -12,22 +12,46 @@ import pandas as pd
 from common import print_table
 from playwright.sync_api import sync_playwright
 
-# From a key on the first slider until the prediction and the last curve have changed and been painted.
-SLIDE = """async key => {
-  const seen = () => [document.querySelector(".outputs").textContent,
-                      [...document.querySelectorAll(".profiles [role=img] svg")].at(-1).innerHTML];
-  const before = seen(), start = performance.now(), slider = document.querySelector(".q-slider [tabindex]");
-  for (const type of ["keydown", "keyup"])
-    slider.dispatchEvent(new KeyboardEvent(type, {keyCode: key, bubbles: true}));
-  while (seen().some((now, at) => now === before[at]) && performance.now() - start < 2000)
-    await new Promise(requestAnimationFrame);
+# From a move of the first slider until its answer, which has the prediction and all curves, is painted.
+SLIDE = """async steps => {
+  const seen = () => document.querySelector(".curve").innerHTML;
+  const before = seen(), start = performance.now(), slider = document.querySelector("[type=range]");
+  slider.stepUp(steps);
+  slider.dispatchEvent(new Event("input", {bubbles: true}));
+  while (seen() === before) await new Promise(requestAnimationFrame);
+  await new Promise(setTimeout);
   return performance.now() - start;
 }"""
-PAGE_UP, PAGE_DOWN = 33, 34
+# From a click on a step until something of that step has been painted.
+CLICK = """async ([step, selector]) => {
+  const start = performance.now();
+  document.querySelectorAll("[role=tab]")[step].click();
+  while (!document.querySelector(selector)) await new Promise(requestAnimationFrame);
+  await new Promise(setTimeout);
+  return performance.now() - start;
+}"""
 
 
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).first.click()
+def training_page(browser, link, path, rows, inputs):
+    X = np.random.default_rng(0).normal(size=(rows, inputs))
+    pd.DataFrame(X).add_prefix("x").assign(y=np.sin(X[:, :12]).sum(axis=1)).round(4).to_csv(path, index=False)
+    page = browser.new_page(viewport={"width": 1366, "height": 768})
+    page.set_default_timeout(600_000)
+    page.goto(link)
+    page.locator("input[type=file]").set_input_files(path)
+    page.get_by_role("button", name="Train a model").click()
+    page.get_by_role("button", name="Stop").wait_for()
+    return page
+
+
+def click_times(page):
+    """Go to and fro between the data and the training, for as long as that lasts."""
+    times = []
+    while page.locator(".status > *").count():
+        for step in [(0, ".sheet"), (1, "[data-key=Train]")]:
+            times.append(page.evaluate(CLICK, step))
+            time.sleep(0.3)
+    return times
 
 
 def slider_times(page):
@@ -35,50 +59,23 @@ def slider_times(page):
     page.get_by_role("tab", name="Explore").click()
     page.locator(".value").first.wait_for()
     times = []
-    for key in [PAGE_UP, PAGE_DOWN] * 16:
-        time.sleep(0.25)
-        times.append(page.evaluate(SLIDE, key))
-    return times[2:]
-
-
-def click_times(page, until):
-    """Go to and fro between two steps until `until` shows."""
-    times = []
-    while not (times and until.count()):
-        for step, shown in [("Take away", "First train a model"), ("Data", "")]:
-            start = time.perf_counter()
-            page.get_by_role("tab", name=step).click()
-            if shown:
-                page.get_by_text(shown).or_(page.get_by_text("To run without")).wait_for()
-                times.append(1000 * (time.perf_counter() - start))
-        time.sleep(0.3)
+    for steps in [10, -10] * 20:
+        time.sleep(0.2)
+        times.append(page.evaluate(SLIDE, steps))
     return times
 
 
 def main(browser, link, folder):
-    rows = {}
-    (page := browser.new_page()).set_default_timeout(600_000)
-    page.goto(link)
-    press(page, "Diabetes: predict a number")
-    press(page, "Train a model")
-    rows["A slider: 10 inputs, 442 rows"] = slider_times(page)
-
-    X = np.random.default_rng(0).normal(size=(100_000, 12))
-    pd.DataFrame(X).add_prefix("x").assign(y=np.sin(X).sum(axis=1)).round(4).to_csv(
-        folder / "large.csv", index=False
-    )
-    (page := browser.new_page()).set_default_timeout(600_000)
-    page.goto(link)
-    page.locator("input[type=file]").set_input_files(folder / "large.csv")
-    press(page, "Train a model")
-    stop = page.get_by_role("button", name="Stop")
-    stop.wait_for()
-    rows["A click while 100,000 rows train"] = click_times(page, page.locator(".status:empty"))
-    page.get_by_role("tab", name="Train and compare").click()
-    rows["A slider: 12 inputs, 100,000 rows"] = slider_times(page)
+    results = {}
+    for rows, inputs in [(60, 4), (100_000, 12), (300, 200)]:
+        page = training_page(browser, link, folder / "table.csv", rows, inputs)
+        if rows == 100_000:
+            results[f"A click while {rows:,} rows train"] = click_times(page)
+        results[f"A slider: {inputs} inputs, {rows:,} rows"] = slider_times(page)
+        page.close()
     print_table(
-        ["Milliseconds", "Median", "90th percentile"],
-        [[name, *map(round, np.percentile(times, [50, 90]))] for name, times in rows.items()],
+        ["Milliseconds", "Count", "Median", "90th percentile", "Worst"],
+        [[name, len(own), *map(round, np.percentile(own, [50, 90, 100]))] for name, own in results.items()],
     )
 
 

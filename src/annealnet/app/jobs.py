@@ -3,9 +3,12 @@
 import logging
 import threading
 from collections.abc import Callable, Sequence
+from time import monotonic
 
 from annealnet.control import Advance
-from annealnet.translation import in_language, tr
+from annealnet.translation import Message, in_language, message_of
+
+_STILL_SECONDS = 3.0
 
 
 class Job:
@@ -15,11 +18,15 @@ class Job:
         self.title, self.can_stop = title, can_stop
         self.stop, self.share = threading.Event(), 0.0
         self.curves: dict[str, Sequence[tuple[float, float]]] = {}
+        self._followed = 0.0
 
     def progress(self, share: float) -> None:
         self.share = float(share)
-        if isinstance(share, Advance) and share.curve:
-            self.curves[share.method] = share.curve
+        if isinstance(share, Advance) and len(share.curve) > 1:
+            # Many networks train at once. The longest curve is followed, until it has been still for a while.
+            is_longest = len(share.curve) >= len(self.curves.get(share.method, ()))
+            if is_longest or monotonic() > self._followed + _STILL_SECONDS:
+                self.curves[share.method], self._followed = share.curve, monotonic()
 
     def start(
         self, work: Callable[["Job"], None], language: str, ended: Callable[[str | None], None]
@@ -32,10 +39,10 @@ class Job:
                 except KeyboardInterrupt:
                     pass  # the user pressed Stop
                 except (ValueError, OSError, MemoryError) as error:
-                    problem = str(error) or tr("There is not enough memory.")
+                    problem = message_of(error) or Message("There is not enough memory.")
                 except Exception as error:
                     logging.getLogger("annealnet").exception("A job of the app failed")
-                    problem = tr("Something went wrong inside annealnet: {error}", error=repr(error))
+                    problem = Message("Something went wrong inside annealnet: {error}", error=repr(error))
             ended(problem)
 
         threading.Thread(target=run, daemon=True).start()

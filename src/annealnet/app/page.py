@@ -1,6 +1,7 @@
 """The frame of the page: its steps, its language, and what is running or went wrong."""
 
 import json
+from contextlib import suppress
 from time import monotonic
 
 from nicegui import events, ui
@@ -20,7 +21,7 @@ STEPS = {
     "take-away": (Message("5 Take away"), take_away.show),
 }
 _CURVE_POINTS = 150
-_PROGRESS_SECONDS = 1.0  # a browser that shares its cores with training falls behind on more
+_PROGRESS_SECONDS = 0.4
 
 # Drawing a step anew replaces its controls, so the one that had the focus is found again by its key.
 _KEEP_FOCUS = """
@@ -29,7 +30,7 @@ document.addEventListener("focusin", ({target}) => {
 });
 window.refocus = () => setTimeout(() => {
   const own = [...document.querySelectorAll("[data-key]")].find(it => it.dataset.key === window.focused);
-  const controls = "button, input, [tabindex='0']";
+  const controls = "button, input, select, [tabindex='0']";
   if (own && document.activeElement === document.body)
     (own.matches(controls) ? own : own.querySelector(controls) ?? own).focus({preventScroll: true});
 }, 60);
@@ -60,7 +61,22 @@ class Page:
         self._status = ui.column().classes("status")
         self._content = ui.column()
         self._refresh()
-        ui.timer(0.1, self._refresh)
+        ui.timer(0.1, self._watch)
+
+    async def _watch(self) -> None:
+        client, work = self._content.client, self.work
+        if not client.has_socket_connection:  # after a reload, this page lingers beside the new one
+            return
+        self._refresh()
+        while work.downloads:
+            ui.download.content(*work.downloads.popleft())
+        if self._job and monotonic() > self._advanced + _PROGRESS_SECONDS:
+            with in_language(work.language):
+                self._advance(self._job)
+            # A browser that shares its cores with training would otherwise fall behind, and miss clicks.
+            with suppress(TimeoutError):
+                await client.run_javascript("true", timeout=10)
+            self._advanced = monotonic()
 
     def _go(self, event: events.ValueChangeEventArguments) -> None:
         if event.value != self.work.step:
@@ -81,11 +97,6 @@ class Page:
             if state != self._drawn:
                 self._drawn = state
                 self._draw_step()
-            if job and monotonic() > self._advanced + _PROGRESS_SECONDS:
-                self._advanced = monotonic()
-                self._advance(job)
-        while work.downloads:
-            ui.download.content(*work.downloads.popleft())
 
     def _draw_step(self) -> None:
         for name, tab in self._labels.items():

@@ -5,24 +5,32 @@ from collections.abc import Sequence
 from nicegui import ui
 
 from annealnet.app.findings import Findings
-from annealnet.app.widgets import grid, note, text
+from annealnet.app.widgets import note, table, text
 from annealnet.app.workspace import Workspace
 from annealnet.studies.reports.document import Block, Bullets, Figures, Heading, Paragraph, Report, Table
-from annealnet.translation import tr, translated
+from annealnet.translation import in_language, tr, translated
 
 
 def show_findings(work: Workspace, findings: Findings) -> None:
     """The verdict at once, and the rest when its figures are drawn."""
     ui.label(findings.result.verdict).classes("verdict").props("role=status")
     work.draw(findings)
-    if not (report := findings.reports.get(work.language)):
-        with ui.row():
-            ui.spinner()
-            note(tr("Drawing the tables and figures…"))
-        return
-    note(report.subtitle)
-    for block in report.blocks:
-        _show_block(work, findings, report, block)
+    with ui.column() as body, ui.row():
+        ui.spinner()
+        note(tr("Drawing the tables and figures…"))
+    language = work.language
+
+    def fill() -> None:
+        """Only this part is drawn anew, so that what the user is doing meanwhile goes on."""
+        if report := findings.reports.get(language):
+            with in_language(language), body.clear():
+                note(report.subtitle)
+                for block in report.blocks:
+                    _show_block(work, findings, report, block)
+
+    with body:
+        ui.timer(0.1, fill)
+    fill()
 
 
 def _show_block(work: Workspace, findings: Findings, report: Report, block: Block) -> None:
@@ -38,7 +46,7 @@ def _show_block(work: Workspace, findings: Findings, report: Report, block: Bloc
         case Table():
             title, remark = report.caption(block)
             text("h3", title)
-            grid([own.heading for own in block.columns], block.rows, [own.is_text for own in block.columns])
+            table([own.heading for own in block.columns], block.rows, [own.is_text for own in block.columns])
             _captions([remark])
         case Figures():
             with ui.element("div").classes("gallery" + " panels" * bool(block.title)):

@@ -8,12 +8,13 @@ import pandas as pd
 from nicegui import events, ui
 from nicegui.elements.mixins.text_element import TextElement
 
+from annealnet.app.markup import render
 from annealnet.app.workspace import Workspace
 from annealnet.spreadsheets import write_table
 from annealnet.tables.limits import MAX_BYTES
 from annealnet.translation import Message, tr
 
-BLUE, ORANGE, GREY = "#0072b2", "#d55e00", "#8b96a1"
+BLUE, ORANGE = "#0072b2", "#d55e00"
 SHOWN_ROWS = 50
 
 Element = TypeVar("Element", bound=ui.element)
@@ -106,27 +107,21 @@ def drop_zone(work: Workspace, invitation: str, take: Callable[[str], object], l
         )
 
 
-def grid(headings: Sequence[str], rows: Sequence[Sequence[str]], is_text: Sequence[bool] = ()) -> ui.table:
-    columns = [
-        {
-            "name": str(at),
-            "field": str(at),
-            "label": heading,
-            "align": "left" if is_text and is_text[at] else "right",
-        }
-        for at, heading in enumerate(headings)
-    ]
-    cells = [
-        {"id": number} | {str(at): cell for at, cell in enumerate(row)} for number, row in enumerate(rows)
-    ]
-    return ui.table(columns=columns, rows=cells).props("dense flat bordered hide-bottom")
+def grid(headings: Sequence[str], rows: Sequence[Sequence[str]], look: Callable[[int, int], str]) -> ui.html:
+    """`look` gives a cell's CSS class, from its row and column. The headings are row -1."""
+    cells = render("grid", headings=headings, rows=rows, look=look)
+    return ui.html(cells, sanitize=False).classes("grid").props("tabindex=0")  # the keys then scroll it
+
+
+def table(headings: Sequence[str], rows: Sequence[Sequence[str]], is_text: Sequence[bool] = ()) -> ui.html:
+    return grid(headings, rows, lambda _, column: "text" if is_text and is_text[column] else "")
 
 
 def sheet(work: Workspace, frame: pd.DataFrame, file_name: str) -> None:
     """The head of a table that the workflow made, its notes, and the whole of it to download."""
     head = frame.iloc[:SHOWN_ROWS].astype(object)
     rows = [["" if pd.isna(cell) else shown(cell, 6) for cell in row] for row in head.to_numpy().tolist()]
-    grid(list(map(str, frame.columns)), rows, [kind.kind not in "fiu" for kind in frame.dtypes]).classes(
+    table(list(map(str, frame.columns)), rows, [kind.kind not in "fiu" for kind in frame.dtypes]).classes(
         "sheet"
     )
     for remark in frame.attrs.get("notes", ()):

@@ -53,6 +53,7 @@ class Workspace:
         settings: The options of `fit`, `compare`, `predict` and `suggest` that the page offers.
         goals: Those of `optimize` and `suggest`, as they would be typed.
         setting: The inputs at which the model is being explored.
+        output: The target or class that its curves show.
     """
 
     def __init__(self, folder: Path, language: str) -> None:
@@ -65,6 +66,7 @@ class Workspace:
         self.settings: dict[str, Any] = {}
         self.goals: dict[str, Any] = {}
         self.setting: dict[str, Any] = {}
+        self.output = ""
         self.unfolded: set[str] = set()
         self.model: NetEstimator | None = None
         self.model_name = "model"
@@ -214,6 +216,7 @@ class Workspace:
             model.output_names_,
         )
         self.setting, self.goals = setting_of(model), self.goals if is_alike else {}
+        self.output = model.output_names_[0]
         self.model, self.model_name, self.trained_on = model, name, upload
         for results in (self.findings, self.sheets, self.calls):
             for command in ("fit", "predict", "optimize", "suggest"):
@@ -246,5 +249,6 @@ class Workspace:
         self.job.start(work, self.language, ended)
 
     def _report_problem(self, problem: str | None) -> None:
-        self.problem = problem or self.problem
-        self.changed()
+        if problem:
+            self.problem = problem
+            self.changed()

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from annealnet.models.encoding.columns import CategoryColumn
+from annealnet.models.encoding.columns import CategoryColumn, NumberColumn
 from annealnet.models.model import Model, Regressor
-from annealnet.studies.explaining.profiles import predict_values, read_row, response_profiles
+from annealnet.studies.explaining.profiles import moved, predict_values, read_row, response_profiles
 
 COVERAGE = 0.9
 
@@ -28,6 +28,18 @@ def setting_of(model: Model, inputs: Mapping[str, Any] | None = None) -> dict[st
     return {
         column.name: column.categories[int(value)] if isinstance(column, CategoryColumn) else value
         for column, value in zip(model.columns_, read_row(model, inputs).tolist(), strict=True)
+    }
+
+
+def changed(model: Model, setting: Mapping[str, Any], name: str, value: Any) -> dict[str, Any]:
+    """The setting with one input changed. The other shares of a mixture make up for it, as on its curve."""
+    if not isinstance(model.columns_[model.schema_.names.index(name)], NumberColumn):
+        return {**setting, name: value}
+    base = np.array([own if isinstance(own, (int, float)) else np.nan for own in setting.values()], float)
+    row = moved(model, base, {name: np.array([value])})[0].tolist()
+    return {
+        own.name: number if isinstance(own, NumberColumn) else setting[own.name]
+        for own, number in zip(model.columns_, row, strict=True)
     }
 
 

@@ -14,13 +14,13 @@ from annealnet.app.widgets import (
     chart,
     choice,
     field,
-    grid,
     invitation,
     keyed,
     note,
     number,
     sheet,
     shown,
+    table,
 )
 from annealnet.app.workspace import Workspace
 from annealnet.models.encoding.columns import NumberColumn
@@ -165,7 +165,7 @@ def _show_choice(work: Workspace, model: Model, optimum: Optimum) -> None:
                 *point.inputs.items(),
                 *((goal.name, point.outputs[goal.name]) for goal in optimum.goals),
             ]
-            grid([name for name, _ in values], [[shown(value, 5) for _, value in values]])
+            table([name for name, _ in values], [[shown(value, 5) for _, value in values]])
             with ui.row():
                 button(tr("Explore around this point"), partial(explore_at, point.inputs), icon="tune")
         if len(points) > 1:

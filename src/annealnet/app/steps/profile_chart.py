@@ -1,76 +1,96 @@
-"""One input's response curve, as options for ECharts."""
+"""One input's response curve, as SVG. A charting library takes too long to redraw a screen of them."""
 
 import math
-from collections.abc import Iterable
-from typing import Any
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
+from matplotlib.ticker import MaxNLocator
 
-from annealnet.app.widgets import BLUE, GREY, ORANGE
+from annealnet.app.markup import render
+from annealnet.app.widgets import shown
 from annealnet.models.encoding.columns import CategoryColumn, Column, NumberColumn
 
 OVERHANG = 0.15  # of an input's range: how far its slider goes beyond the data
-_DAY = 86_400_000  # the chart counts time in milliseconds
-_INNER_LABELS = {"showMinLabel": False, "showMaxLabel": False, "hideOverlap": True, "fontSize": 11}
-_LINE = {"type": "line", "showSymbol": False, "silent": True}
-_BAND = _LINE | {"stack": "band", "stackStrategy": "all", "lineStyle": {"opacity": 0}}
-
-Parts = tuple[dict[str, Any], list[dict[str, Any]], Any]  # the x axis, the series, and the marker's place
+_AXIS_LETTERS = 32  # that fit along the x axis
 
 
-def slider_span(column: NumberColumn) -> tuple[float, float, float]:
-    """A slider's ends and its step. It does not cross zero if the data never did."""
+class Span(NamedTuple):
+    low: float
+    high: float
+    step: float
+
+
+class Axis(NamedTuple):
+    start: float  # the value at the left, or at the top
+    end: float
+
+    def places(self, values: object) -> np.ndarray:
+        return np.round(100 * (np.asarray(values, float) - self.start) / (self.end - self.start), 1)
+
+    def ticks(self) -> list[tuple[float, str]]:
+        low, high = sorted(self)
+        values = np.array(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high))
+        step, values = values[1] - values[0], values[(values >= low) & (values <= high)]
+        digits = 1 + math.ceil(math.log10(max(-low, high) / step + 1))
+        labels = [shown(round(own / step) * step, max(digits, 4)) for own in values.tolist()]
+        return list(zip(self.places(values).tolist(), labels, strict=True))
+
+
+def slider_span(column: NumberColumn) -> Span:
+    """It does not cross zero if the data never did."""
+    if column.integer and (column.low, column.high) == (0, 1):  # a mark, with nothing in between
+        return Span(0, 1, 1)
     width = column.high - column.low or abs(column.low) or 1.0
     power = math.floor(math.log10(width / 50))
     low, high = column.low - OVERHANG * width, column.high + OVERHANG * width
-    return round(max(low, 0) if column.low >= 0 else low, -power), round(high, -power), 10.0**power
+    return Span(round(max(low, 0) if column.low >= 0 else low, -power), round(high, -power), 10.0**power)
+
+
+def height_axis(heights: np.ndarray) -> Axis:
+    """One axis for all the curves, so that a weak input looks flat."""
+    low, high = float(np.nanmin(heights)), float(np.nanmax(heights))
+    margin = max(0.04 * (high - low), 1e-5 * abs(high)) or 1.0
+    return Axis(high + margin, low - margin)
 
 
 def profile_chart(
-    column: Column, profile: pd.DataFrame, here: tuple[Any, float], heights: tuple[float, float]
-) -> dict[str, Any]:
-    """`here` is the input's value and the prediction. With shared `heights`, a weak input looks flat."""
-    axis, series, place = (
-        _dots(profile, here[0]) if isinstance(column, CategoryColumn) else _curve(column, profile, here[0])
+    column: Column, grid: pd.Index, heights: np.ndarray, value: object, prediction: float, y: Axis
+) -> str:
+    """`heights` has the prediction and the band's edges along `grid`. The input now has `value`."""
+    beyond = []
+    if isinstance(column, CategoryColumn):
+        labels, x = grid.tolist(), Axis(-0.5, len(grid) - 0.5)
+        places, letters = x.places(range(len(grid))), _AXIS_LETTERS // len(grid)
+        ticks = [(at, str(own or "")[:letters]) for at, own in zip(places, labels, strict=True)]
+        here = places[labels.index(value)] if value in labels else None
+    else:
+        span, number = slider_span(column), float(value)  # type: ignore[arg-type]
+        x = Axis(min(span.low, number), max(span.high, number))
+        if isinstance(grid, pd.DatetimeIndex):
+            places, ticks = x.places((grid - pd.Timestamp(0)) / pd.Timedelta(days=1)), _date_ticks(x)
+        else:
+            places, ticks = x.places(grid), x.ticks()
+        here, beyond = x.places(number), [(0, x.places(column.low)), (x.places(column.high), 100)]
+    points = np.column_stack([places, y.places(heights)])
+    return render(
+        "curve",
+        points=points[np.isfinite(points).all(axis=1)].tolist(),
+        is_line=isinstance(column, NumberColumn) and len(grid) > 2,
+        here=None if here is None else (here, y.places(prediction)),
+        beyond=beyond,
+        x_ticks=ticks,
+        y_ticks=y.ticks(),
     )
-    marker = {"type": "scatter", "color": ORANGE, "symbolSize": 10, "z": 5, "data": [[place, here[1]]]}
-    return {
-        "xAxis": axis | {"splitLine": {"show": False}, "axisLine": {"onZero": False}},
-        "yAxis": {
-            "min": float(heights[0]),
-            "max": float(heights[1]),
-            "splitNumber": 3,
-            "axisLabel": _INNER_LABELS,
-            "axisLine": {"show": False},
-            "axisTick": {"show": False},
-        },
-        "series": [*series, marker],
-    }
 
 
-def _dots(profile: pd.DataFrame, label: str | None) -> Parts:
-    labels = [str(own or "") for own in profile.index]
-    axis = {"type": "category", "data": labels, "axisLabel": {"hideOverlap": True, "fontSize": 11}}
-    dots = {"type": "scatter", "color": BLUE, "data": _points(range(len(labels)), profile["prediction"])}
-    return axis, [dots], labels.index(label or "") if (label or "") in labels else None
+def spans_days(low: float, high: float) -> bool:
+    """Whether dates, in days, lie so far apart that their time of day is not worth showing."""
+    return high - low > 10
 
 
-def _curve(column: NumberColumn, profile: pd.DataFrame, value: float) -> Parts:
-    is_date = isinstance(profile.index, pd.DatetimeIndex)
-    scale, places = (_DAY, profile.index.as_unit("ms").asi8) if is_date else (1, profile.index)
-    low, high, _ = slider_span(column)
-    ends = [scale * end for end in (min(low, value), column.low, column.high, max(high, value))]
-    axis = {"type": "time" if is_date else "value", "min": ends[0], "max": ends[3], "splitNumber": 4}
-    beyond = [[{"xAxis": end} for end in pair] for pair in (ends[:2], ends[2:])]
-    shading = {"itemStyle": {"color": GREY, "opacity": 0.13}, "data": beyond}
-    width = profile["high"] - profile["low"]
-    series = [
-        _BAND | {"data": _points(places.tolist(), profile["low"])},
-        _BAND | {"data": _points(places.tolist(), width), "areaStyle": {"color": BLUE, "opacity": 0.15}},
-        _LINE | {"data": _points(places.tolist(), profile["prediction"]), "color": BLUE, "markArea": shading},
+def _date_ticks(x: Axis) -> list[tuple[float, str]]:
+    form = "%Y-%m-%d" if spans_days(*x) else "%m-%d %H:%M"
+    return [
+        (at, f"{pd.Timestamp(x.start + at / 100 * (x.end - x.start), unit='D'):{form}}") for at in (20, 80)
     ]
-    return axis | {"axisLabel": _INNER_LABELS}, series, scale * value
-
-
-def _points(places: Iterable[float], heights: pd.Series) -> list[tuple[float, float | None]]:
-    return [(x, None if math.isnan(y) else y) for x, y in zip(places, heights.tolist(), strict=True)]

@@ -12,7 +12,7 @@ from annealnet.app.widgets import button, card, choice, drop_zone, field, folded
 from annealnet.app.workspace import Workspace
 from annealnet.options import FitOptions
 from annealnet.tables import OptionNeeded, Sheet
-from annealnet.translation import Message, tr, translated
+from annealnet.translation import Message, message_of, tr, translated
 
 _QUESTIONS = {
     "sheet": Message("Which sheet holds the table?"),
@@ -41,7 +41,7 @@ def show_problem(work: Workspace, upload: Upload) -> None:
     stop = upload.problem
     option = stop.option if isinstance(stop, OptionNeeded) else None
     with card(translated(_QUESTIONS.get(str(option))) or tr("This table cannot be used as it is")):
-        ui.label(work.shown(stop.args[0] if stop else "")).classes("caution").props("role=alert")
+        ui.label(work.shown(message_of(stop) if stop else "")).classes("caution").props("role=alert")
         with ui.row():
             if option == "targets_from":
                 drop_zone(
@@ -112,18 +112,16 @@ def show_sheet(work: Workspace, upload: Upload) -> None:
 def _show_grid(sheet: Sheet, targets: list[str]) -> None:
     """Cells outside the table are grey, and the target's are blue."""
     headings = ["", *map(xl_col_to_name, range(len(sheet.rows[0])))]
-    view = grid(headings, [[str(number), *row] for number, row in enumerate(sheet.rows, 1)]).classes("sheet")
-    if block := sheet.table:
-        head = sheet.rows[block.top : block.top + 4]
-        for at, column in enumerate(view.columns[1:]):
-            inside = "target" if any(row[at] in targets for row in head) else ""
-            rows = (
-                f"row.id >= {block.top} && row.id < {block.bottom}"
-                if block.left <= at < block.right
-                else "false"
-            )
-            column[":classes"] = f"row => {rows} ? '{inside}' : 'outside'"
-        view.columns[0]["classes"] = "outside"
+    rows, block = [[str(number), *row] for number, row in enumerate(sheet.rows, 1)], sheet.table
+    head = sheet.rows[block.top : block.top + 4] if block else []
+    is_target = [any(cell in targets for cell in column) for column in zip(*head, strict=True)]
+
+    def look(row: int, column: int) -> str:
+        if block and not (block.top <= row < block.bottom and block.left < column <= block.right):
+            return "outside"
+        return "target" if is_target and is_target[column - 1] else ""
+
+    grid(headings, rows, look).classes("sheet")
 
 
 def _show_format(work: Workspace, given: dict[str, Any]) -> None:
