@@ -18,6 +18,7 @@ from typer.testing import CliRunner
 
 import annealnet
 from annealnet.cli.main import app
+from annealnet.workflow.exploring import changed, setting_of
 
 pytest.importorskip("nicegui")
 browsers = pytest.importorskip("playwright.sync_api")
@@ -151,8 +152,11 @@ def test_the_whole_job_gives_the_numbers_of_the_lines_that_it_shows(page, runs):
     for _ in range(3):
         page.keyboard.press("PageUp")
     expect(page.locator(".value").first).not_to_have_text(before)
-    page.get_by_role("spinbutton", name="heat").fill("200")
+    page.get_by_role("spinbutton", name="heat").clear()
+    page.keyboard.type("200", delay=100)  # 2 and 20 are below the slider's range, and 200 is above it
     expect(page.get_by_text("Outside the data: heat")).to_be_visible()
+    expect(page.get_by_role("spinbutton", name="heat")).to_have_value("200")
+    page.get_by_role("combobox", name=MARKUP).select_option(MARKUP)
     give(page, "my runs.csv")
     predictions = pd.read_excel(download(page, "Download all 30 rows"), engine="calamine")
 
@@ -182,6 +186,49 @@ def test_the_whole_job_gives_the_numbers_of_the_lines_that_it_shows(page, runs):
     expect(other.locator(".value")).to_have_count(2)
     page.reload()
     expect(page.locator("pre").first).to_contain_text("annealnet optimize")
+    for _ in range(3):  # the page from before the reload must not take any
+        assert download(page, "my runs.safetensors").read_bytes() == model.read_bytes()
+
+
+def test_the_sliders_show_what_a_saved_model_predicts(page):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.dirichlet([3, 3, 3], 60) * 100, columns=["sand", "lime", "clay"])
+    table["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.permutation(60), unit="D")
+    table[[f"x{at}" for at in range(40)]] = random.normal(size=(60, 40))
+    table["y"] = table["sand"] + table["day"].dt.day_of_year
+    model = annealnet.NetRegressor("bp", hidden=(3,), random_state=0).fit(table.drop(columns="y"), table["y"])
+    model.save("blend.safetensors")
+    give(page, "blend.safetensors")
+    expect(page.locator(".value")).to_be_visible()
+
+    page.get_by_role("spinbutton", name="x39", exact=True).scroll_into_view_if_needed()
+    expect(page.get_by_role("img", name="Response to x39").locator("polyline")).to_be_attached()
+    page.locator("[type=date]").fill("2024-02-20")
+    page.get_by_role("spinbutton", name="sand").fill("50")
+    row = setting_of(model, {"day": pd.Timestamp("2024-02-20")})
+    row = changed(model, row, "sand", 50)
+    expected = model.predict(pd.DataFrame([list(row.values())]))[0]
+    expect(page.locator(".value")).to_have_text(f"{expected:.4g}")
+    expect(page.get_by_role("spinbutton", name="lime")).to_have_value(f"{row['lime']:.7g}")
+
+
+def test_a_series_is_forecast(page):
+    steps = np.arange(60)
+    sales = 100 + steps + 20 * np.sin(steps * np.pi / 6) + np.random.default_rng(0).normal(0, 1, 60)
+    months = pd.date_range("2020-01-01", periods=60, freq="MS")
+    pd.DataFrame({"month": months, "sales": sales.round(1)}).to_csv("sales.csv", index=False)
+    give(page, "sales.csv")
+    pick(page, "Forecast", "3")
+    expect(page.get_by_text("of the target are inputs too")).to_be_visible()
+    press(page, "Train a model")
+    expect(page.locator(".verdict")).to_contain_text("3 steps ahead")
+    step(page, "Explore")
+    page.get_by_role("spinbutton", name="Steps to forecast").fill("2")
+    press(page, "Forecast from sales.csv")
+    page.get_by_role("button", name=re.compile("^Download")).wait_for()
+    label = page.get_by_role("button", name=re.compile("^Download")).inner_text().splitlines()[-1]
+    forecasts = pd.read_excel(download(page, label), engine="calamine")
+    np.testing.assert_allclose(forecasts["sales"].tail(2), [160, 171], atol=5)
 
 
 def test_the_readers_question_is_a_choice_and_a_bad_file_loses_nothing(page):

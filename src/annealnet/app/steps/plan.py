@@ -133,8 +133,8 @@ def _examples(numbers: list[NumberColumn]) -> tuple[str, str, str]:
     first, last = numbers[0], numbers[-1]
     return (
         f"{first.name} + {last.name} <= {first.high + last.fill:.4g}",
-        f"{first.name}={first.fill:.4g}",
-        f"{last.name}={last.low:.4g}:{last.fill:.4g}",
+        f"{first.name}={first.fill:.6g}",
+        f"{last.name}={last.low:.6g}:{last.fill:.6g}",
     )
 
 
@@ -144,8 +144,8 @@ def _show_next_runs(work: Workspace, model: Model) -> None:
         "With no goal, those that teach the model most."
     )
     with card(tr("What to try next"), explanation):
-        if work.trained_on is None or isinstance(model, Classifier):
-            note(tr("This needs a model of numbers that was trained here, on the runs so far."))
+        if work.trained_on is None or isinstance(model, Classifier) or model.lags_:
+            note(tr("This needs a model of numbers that was trained here, on the runs of an experiment."))
             return
         with ui.row():
             work.goals.setdefault("runs", 4)
@@ -165,7 +165,7 @@ def _show_choice(work: Workspace, model: Model, optimum: Optimum) -> None:
                 *point.inputs.items(),
                 *((goal.name, point.outputs[goal.name]) for goal in optimum.goals),
             ]
-            table([name for name, _ in values], [[shown(value, 5) for _, value in values]])
+            table([name for name, _ in values], [[shown(value, 6) for _, value in values]])
             with ui.row():
                 button(tr("Explore around this point"), partial(explore_at, point.inputs), icon="tune")
         if len(points) > 1:

@@ -8,7 +8,6 @@ import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
 from annealnet.app.markup import render
-from annealnet.app.widgets import shown
 from annealnet.models.encoding.columns import CategoryColumn, Column, NumberColumn
 
 OVERHANG = 0.15  # of an input's range: how far its slider goes beyond the data
@@ -28,13 +27,15 @@ class Axis(NamedTuple):
     def places(self, values: object) -> np.ndarray:
         return np.round(100 * (np.asarray(values, float) - self.start) / (self.end - self.start), 1)
 
-    def ticks(self) -> list[tuple[float, str]]:
+    def ticks(self, whole: bool = False) -> list[tuple[float, str]]:
         low, high = sorted(self)
-        values = np.array(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high))
+        values = np.array(MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole).tick_values(low, high))
         step, values = values[1] - values[0], values[(values >= low) & (values <= high)]
-        digits = 1 + math.ceil(math.log10(max(-low, high) / step + 1))
-        labels = [shown(round(own / step) * step, max(digits, 4)) for own in values.tolist()]
-        return list(zip(self.places(values).tolist(), labels, strict=True))
+        digits = max(5, 1 + math.ceil(math.log10(max(-low, high) / step + 1)))
+        labels = [f"{round(own / step) * step:.{digits}g}" for own in values.tolist()]
+        labels = [own.replace("e+0", "e").replace("e-0", "e-") for own in labels]
+        stride = math.ceil(sum(len(own) + 1 for own in labels) / _AXIS_LETTERS) or 1
+        return list(zip(self.places(values).tolist(), labels, strict=True))[::stride]
 
 
 def slider_span(column: NumberColumn) -> Span:
@@ -43,6 +44,8 @@ def slider_span(column: NumberColumn) -> Span:
         return Span(0, 1, 1)
     width = column.high - column.low or abs(column.low) or 1.0
     power = math.floor(math.log10(width / 50))
+    if column.integer and width > 2:  # three whole numbers are more often the coded levels of a factor
+        power = max(power, 0)
     low, high = column.low - OVERHANG * width, column.high + OVERHANG * width
     return Span(round(max(low, 0) if column.low >= 0 else low, -power), round(high, -power), 10.0**power)
 
@@ -61,8 +64,11 @@ def profile_chart(
     beyond = []
     if isinstance(column, CategoryColumn):
         labels, x = grid.tolist(), Axis(-0.5, len(grid) - 0.5)
-        places, letters = x.places(range(len(grid))), _AXIS_LETTERS // len(grid)
-        ticks = [(at, str(own or "")[:letters]) for at, own in zip(places, labels, strict=True)]
+        places, names = x.places(range(len(grid))), [str(own or "") for own in labels]
+        all_fit = max(map(len, names)) * len(names) <= _AXIS_LETTERS
+        ticks = [
+            (at, name) for at, name, own in zip(places, names, labels, strict=True) if all_fit or own == value
+        ]
         here = places[labels.index(value)] if value in labels else None
     else:
         span, number = slider_span(column), float(value)  # type: ignore[arg-type]
@@ -70,7 +76,7 @@ def profile_chart(
         if isinstance(grid, pd.DatetimeIndex):
             places, ticks = x.places((grid - pd.Timestamp(0)) / pd.Timedelta(days=1)), _date_ticks(x)
         else:
-            places, ticks = x.places(grid), x.ticks()
+            places, ticks = x.places(grid), x.ticks(whole=span.step >= 1)
         here, beyond = x.places(number), [(0, x.places(column.low)), (x.places(column.high), 100)]
     points = np.column_stack([places, y.places(heights)])
     return render(
