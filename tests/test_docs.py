@@ -1,4 +1,4 @@
-"""Runs the examples of each page, in order, in an empty folder."""
+"""Runs the examples of each page, in order, in an empty folder, and follows its links."""
 
 import re
 import shlex
@@ -11,8 +11,13 @@ from typer.testing import CliRunner
 from annealnet.cli.main import app
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+FENCED = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
+
+
+def name(page):
+    return page.relative_to(ROOT).as_posix()
 
 
 def blocks(page):
@@ -26,7 +31,7 @@ def pages_to_run():
     return [*filter(blocks, PAGES), *(page for page in released if not current.issuperset(blocks(page)))]
 
 
-@pytest.mark.parametrize("page", pages_to_run(), ids=lambda page: f"{page.parent.name}/{page.name}")
+@pytest.mark.parametrize("page", pages_to_run(), ids=name)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     matplotlib.use("agg")
@@ -40,7 +45,29 @@ def test_examples_run(page, tmp_path, monkeypatch):
             assert result.exit_code == 0, f"annealnet {command}\n{result.output}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", BLOCK.sub("", page.read_text(encoding="utf-8")))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def prose(page):
+    return FENCED.sub("", page.read_text(encoding="utf-8"))
+
+
+def anchors(page):
+    """GitHub's names for the headings: in lower case, without punctuation, and with hyphens for spaces."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links(page):
+    """The file and the anchor, if any, of each link within the project."""
+    found = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page))
+    return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in found]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_links_lead_to_files_and_headings(page):
+    assert [path for path, _ in links(page) if not path.exists()] == []
+    assert [(path, anchor) for path, anchor in links(page) if anchor and anchor not in anchors(path)] == []
+
+
+def test_links_reach_every_page_from_an_index():
+    indexes = [ROOT / "README.md", ROOT / "docs" / "benchmarks.md"]
+    listed = {path for index in indexes for path, _ in links(index)}
+    assert [name(page) for page in PAGES if page not in indexes and page.resolve() not in listed] == []
