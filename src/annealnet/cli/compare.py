@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 
 @with_flags
 def compare(table: TableArgument, options: CompareOptions, as_json: AsJson = False) -> None:
-    """Compare training methods on the same folds, network and budget, and test their differences."""
+    """Compare training methods on the same folds, network and budget, and test their differences.
+
+    Example: annealnet compare example:wine --methods bp,ga-bp,pso-bp,rf
+    """
     from annealnet.workflow.comparing import compare_table
 
     def show(result: "TableComparison") -> None:

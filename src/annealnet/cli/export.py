@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from annealnet.cli.parsing import ModelArgument
 from annealnet.files import check_kind, check_outputs
 
 
@@ -18,14 +19,22 @@ class _Form(StrEnum):
 
 
 def export(
-    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A model that `fit` saved.")],
-    to: Annotated[_Form | None, typer.Option(help="By default, what the suffix of --out implies.")] = None,
+    model: ModelArgument,
+    to: Annotated[
+        _Form | None,
+        typer.Option(metavar="FORM", help=f"One of {', '.join(_Form)}. Default: from the suffix of --out."),
+    ] = None,
     out: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="The file to write. Without one, a formula is printed."),
+        typer.Option(
+            metavar="FILE", help="The file to write. --to formula and --to python print without one."
+        ),
     ] = None,
 ) -> None:
-    """Write a model as ONNX, Python, MATLAB, an Excel workbook or a formula."""
+    """Write a model as ONNX, Python, MATLAB, an Excel workbook or a formula.
+
+    Example: annealnet export model.safetensors --to matlab --out my_net.m
+    """
     if out is None and to not in (_Form.formula, _Form.python):
         raise ValueError("Name the file to write with --out, or print the equations with --to formula.")
     check_outputs([out], [model])

@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 
 @with_flags
 def fit(table: TableArgument, options: FitOptions, as_json: AsJson = False) -> None:
-    """Train a network on a table, score it on held-out rows, and save it."""
+    """Train a network on a table, score it on held-out rows, and save it.
+
+    Example: annealnet fit example:diabetes --method ga-bp --report report.html
+    """
     from annealnet.workflow.fitting import fit_table
 
     def show(result: "TableFit") -> None:

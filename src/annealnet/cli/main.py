@@ -16,20 +16,26 @@ from annealnet.cli.compare import compare
 from annealnet.cli.export import export
 from annealnet.cli.fit import fit
 from annealnet.cli.optimize import optimize
+from annealnet.cli.parsing import Command, Group
 from annealnet.cli.plan import design, suggest
 from annealnet.cli.predict import predict
 from annealnet.cli.tsp import tsp
 
 INTERRUPTED = 130
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(cls=Group, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (fit, predict, compare, optimize, design, suggest, export, tsp, open_app):
-    app.command()(command)
+    app.command(cls=Command)(command)
 
 
 @app.callback(invoke_without_command=True)
 def describe(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
-    """Train small neural networks on tables by backpropagation and global search."""
+    """Train small neural networks on tables by backpropagation and global search.
+
+    To start, try: annealnet fit example:wine
+
+    For a command's options and an example: annealnet COMMAND --help
+    """
     if version:
         typer.echo(f"annealnet {annealnet.__version__}")
         raise typer.Exit

@@ -10,7 +10,10 @@ from annealnet.translation import in_language
 
 @with_flags
 def optimize(model_file: ModelArgument, options: OptimizeOptions, as_json: AsJson = False) -> None:
-    """Find the inputs for which a model predicts the highest, the lowest or wanted outputs."""
+    """Find the inputs for which a model predicts the highest, the lowest or wanted outputs.
+
+    Example: annealnet optimize model.safetensors --maximize yield --fix pH=7
+    """
     from annealnet.workflow.optimizing import optimize_table
 
     with Display("Searching") as display:

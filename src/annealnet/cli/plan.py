@@ -7,7 +7,10 @@ from annealnet.options import DesignOptions, SuggestOptions
 
 @with_flags
 def design(options: DesignOptions) -> None:
-    """Plan the first runs of an experiment from its factors."""
+    """Plan the first runs of an experiment from its factors.
+
+    Example: annealnet design --factor heat=60:140 --factor metal=iron,tin
+    """
     from annealnet.spreadsheets import write_table
     from annealnet.workflow.planning import design_table
 
@@ -19,7 +22,12 @@ def design(options: DesignOptions) -> None:
 
 @with_flags
 def suggest(table: TableArgument, options: SuggestOptions) -> None:
-    """Choose the next runs of an experiment from the runs so far. A blank result is a run under way."""
+    """Choose the next runs of an experiment from the runs so far.
+
+    A row with a blank result is taken for a run that is still under way.
+
+    Example: annealnet suggest runs.csv --maximize yield --out next.csv
+    """
     from annealnet.spreadsheets import write_table
     from annealnet.workflow.planning import suggest_table
 

@@ -7,7 +7,12 @@ from annealnet.options import PredictOptions
 
 @with_flags
 def predict(model_file: ModelArgument, table: TableArgument, options: PredictOptions) -> None:
-    """Predict each row of a table. The first column is the prediction, in the original labels or units."""
+    """Predict each row of a table with a saved model.
+
+    The first column is the prediction, in the original labels or units.
+
+    Example: annealnet predict model.safetensors new.xlsx --out answers.xlsx
+    """
     from annealnet.spreadsheets import write_table
     from annealnet.workflow.predicting import predict_table
 

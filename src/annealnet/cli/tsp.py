@@ -22,7 +22,10 @@ FileArgument = Annotated[
 
 @with_flags
 def tsp(file: FileArgument, options: TourOptions, as_json: AsJson = False) -> None:
-    """Find a short route through every place: the travelling salesman problem."""
+    """Find a short route through every place: the travelling salesman problem.
+
+    Example: annealnet tsp example:fogel30 --plot route.png
+    """
     from annealnet.workflow.routing import tsp_table
 
     def show(route: "Route") -> None:
