@@ -2,7 +2,7 @@
 
 import gettext
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache, partial
@@ -57,19 +57,32 @@ class Message(str):
     _translate: partial[str]
 
     def __new__(cls, text: str, plural: str | None = None, /, **values: Any) -> Self:
-        translate = partial(tr, text, plural, **values)
+        return cls._worded_by(partial(tr, text, plural, **values))
+
+    @classmethod
+    def composed(cls, compose: Callable[..., str], /, *parts: Any) -> Self:
+        """What `compose` makes of the translated `parts`, which a plain join or edit would leave English."""
+        return cls._worded_by(partial(_compose, compose, *parts))
+
+    @classmethod
+    def _worded_by(cls, translate: partial[str]) -> Self:
         with in_language("en"):
             message = super().__new__(cls, translate())
         message._translate = translate
         return message
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(Message, *self._translate.args, **self._translate.keywords), ()
+        return self._worded_by, (self._translate,)
+
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self  # pandas copies a frame's notes at every operation
 
 
 def translated(text: Any) -> Any:
     """A `Message` in the current language. Anything else, such as a user's text, stays as it is."""
-    return text._translate() if isinstance(text, Message) else text
+    if not isinstance(text, Message):
+        return text
+    return str(text) if _language.get() == "en" else text._translate()
 
 
 def message_of(error: BaseException) -> str:
@@ -77,6 +90,10 @@ def message_of(error: BaseException) -> str:
     if len(error.args) == 1 and isinstance(error.args[0], Message):
         return error.args[0]
     return str(error)
+
+
+def _compose(compose: Callable[..., str], *parts: Any) -> str:
+    return compose(*map(translated, parts))
 
 
 @cache
