@@ -7,8 +7,8 @@ from string import Formatter
 import polib
 import pytest
 
-from annealnet.translation import LANGUAGES, LOCALES, Message, in_language, tr, translated
-from annealnet.wording import joined, prose
+from annealnet.translation import LANGUAGES, LOCALES, Message, in_language, message_of, tr, translated
+from annealnet.wording import joined, listed, listed_with_reasons, prose
 
 TRANSLATIONS = [language for language in LANGUAGES if language != "en"]
 
@@ -91,6 +91,22 @@ def test_a_kept_message_is_english_until_it_is_shown():
         assert kept == "Predicting 1,200 rows"
         assert translated(kept) == "预测1,200个样本"
     assert translated(kept) == "Predicting 1,200 rows"
+
+
+def test_a_list_or_an_edited_message_is_translated_in_its_parts():
+    reasons = listed_with_reasons({"a": Message("constant"), "b": Message("an ID"), "c": Message("empty")}, 2)
+    kept = pickle.loads(pickle.dumps(Message.composed(str.replace, reasons, "b", "B")))
+    assert kept == "a (constant), B (an ID) and 1 more"
+    assert listed([]) == ""
+    with in_language("zh"):
+        assert translated(kept) == "a（取值不变）、B（它是编号）等（另有1项）"
+
+
+def test_an_error_keeps_its_message():
+    message = Message("Regression")
+    assert message_of(OSError(message)) is message
+    assert message_of(KeyError("plain")) == "'plain'"
+    assert message_of(MemoryError()) == ""
 
 
 def test_the_users_text_is_neither_translated_nor_formatted():

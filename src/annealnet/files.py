@@ -13,6 +13,8 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Literal
 
+from annealnet.translation import Message, message_of
+
 StrPath = str | os.PathLike[str]
 # Tables, pictures and documents are told apart by the suffix, which their writers check.
 FileKind = Literal["a model", "an export", "a web page", "a report", "data"]
@@ -72,17 +74,24 @@ def check_outputs(outputs: Iterable[StrPath | None], inputs: Iterable[StrPath | 
     for output in filter(None, outputs):
         target = _destination(output)
         if target.exists() and any(target.samefile(source) for source in sources):
-            raise ValueError(f"{output} is also an input, and writing would destroy it. Name another file.")
+            raise ValueError(
+                Message(
+                    "{path} is also an input, and writing would destroy it. Name another file.", path=output
+                )
+            )
         if target in taken:
-            raise ValueError(f"{output} is named for two outputs. Give each its own file.")
+            raise ValueError(Message("{path} is named for two outputs. Give each its own file.", path=output))
         taken.add(target)
         try:
             with suppress(FileNotFoundError):
                 target.open("rb+").close()
         except PermissionError:
             raise PermissionError(
-                f"Cannot write {output}: it is open in another program, or read-only. "
-                "Close it, or name another file."
+                Message(
+                    "Cannot write {path}: it is open in another program, or read-only. "
+                    "Close it, or name another file.",
+                    path=output,
+                )
             ) from None
 
 
@@ -113,11 +122,17 @@ def _kind_of(path: Path) -> FileKind:
 def _destination(path: StrPath) -> Path:
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
-        raise OSError(f"{path} is a folder or a device. Name a file to write.")
+        raise OSError(Message("{path} is a folder or a device. Name a file to write.", path=path))
     if not target.parent.is_dir():
-        raise FileNotFoundError(f"Cannot write {path}: the folder {target.parent} does not exist.")
+        raise FileNotFoundError(
+            Message(
+                "Cannot write {path}: the folder {folder} does not exist.", path=path, folder=target.parent
+            )
+        )
     if not os.access(target.parent, os.W_OK):
-        raise PermissionError(f"Cannot write {path}: the folder {target.parent} is read-only.")
+        raise PermissionError(
+            Message("Cannot write {path}: the folder {folder} is read-only.", path=path, folder=target.parent)
+        )
     return target
 
 
@@ -127,8 +142,12 @@ def _move(scratch: Path, target: Path) -> None:
     except PermissionError:
         spare = scratch.rename(unused_name(target))
         raise PermissionError(
-            f"Cannot replace {target}: it is open in another program, or read-only. "
-            f"The result is in {spare.name}, beside it."
+            Message(
+                "Cannot replace {path}: it is open in another program, or read-only. "
+                "The result is in {spare}, beside it.",
+                path=target,
+                spare=spare.name,
+            )
         ) from None
 
 
@@ -138,7 +157,9 @@ def _naming(path: StrPath) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        named = OSError(f"Cannot write {path}: {error.strerror or error}.")
+        named = OSError(
+            Message("Cannot write {path}: {error}.", path=path, error=error.strerror or message_of(error))
+        )
         named.errno = error.errno
         raise named from error
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self, cast
 
 from annealnet.files import StrPath
-from annealnet.translation import check_language
+from annealnet.translation import Message, check_language
 
 Task = Literal["classification", "regression"]
 Decimal = Literal[".", ","]
@@ -32,6 +32,24 @@ class Flag(NamedTuple):
 
     def spelt(self, field_name: str) -> str:
         return self.name or f"--{field_name.replace('_', '-')}"
+
+
+# Translated, these name the app's field beside the flag.
+_FIELD_FLAGS = {
+    "test": Message("--test"),
+    "holdout": Message("--holdout"),
+    "folds": Message("--folds"),
+    "textbook": Message("--textbook"),
+    "population": Message("--population"),
+    "generations": Message("--generations"),
+    "epochs": Message("--epochs"),
+    "learning_rate": Message("--learning-rate"),
+}
+
+
+def flag_of(name: str) -> str:
+    """An option as a message names it."""
+    return _FIELD_FLAGS.get(name) or f"--{name.replace('_', '-')}"
 
 
 def option(default: Any, flag: Flag) -> Any:

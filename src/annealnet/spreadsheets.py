@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from annealnet.files import StrPath, replacing
+from annealnet.translation import Message
 from annealnet.wording import text_width
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
@@ -98,7 +99,13 @@ def _write_workbook(sheets: Mapping[str, pd.DataFrame], file: BinaryIO, comment:
 
     for rows, columns in (frame.shape for frame in sheets.values()):
         if rows > _SHEET_ROWS or columns > _SHEET_COLUMNS:
-            raise ValueError(f"A sheet cannot hold {rows:,} rows of {columns:,} columns. Write a .csv file.")
+            raise ValueError(
+                Message(
+                    "A sheet cannot hold {rows:,} rows of {columns:,} columns. Write a .csv file.",
+                    rows=rows,
+                    columns=columns,
+                )
+            )
     content = io.BytesIO()  # so that a full disk raises a plain OSError
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:  # the rows pass through files
         book = Workbook(content, {"constant_memory": True, "nan_inf_to_errors": True, "tmpdir": folder})

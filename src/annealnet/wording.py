@@ -1,7 +1,7 @@
 """Lists and counts as they stand in messages."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 
 from annealnet.translation import Message, tr, translated
@@ -9,20 +9,40 @@ from annealnet.translation import Message, tr, translated
 
 def listed(items: Sequence[object], most: int = 12) -> str:
     """Items joined by commas, cut short if they are many."""
-    shown = ", ".join(map(str, items[:most]))
+    texts = [item if isinstance(item, str) else str(item) for item in items[:most]]
+    shown = Message.composed(_with_commas, texts) if texts else ""
     if len(items) <= most:
         return shown
     return Message("{items} and {count:,} more", items=shown, count=len(items) - most)
+
+
+def listed_with_reasons(reasons: Mapping[str, str], most: int = 12) -> str:
+    """Names, each with its reason in brackets."""
+    items = [
+        Message("{name} ({reason})", name=name, reason=reason) if at < most else name
+        for at, (name, reason) in enumerate(reasons.items())
+    ]
+    return listed(items, most)
+
+
+def quoted(text: str) -> str:
+    return Message("{text!r}", text=text)
 
 
 def joined(words: Sequence[str], conjunction: str = "and") -> str:
     """All of the words, as a sentence in the current language has them. `conjunction` is "and" or "or"."""
     if len(words) == 1:
         return translated(words[0])
-    others = reduce(lambda first, second: tr("{first}, {second}", first=first, second=second), words[:-1])
+    others = _with_commas(words[:-1])
     if conjunction == "or":
         return tr("{others} or {last}", others=others, last=words[-1])
     return tr("{others} and {last}", others=others, last=words[-1])
+
+
+def _with_commas(words: Sequence[str]) -> str:
+    return reduce(
+        lambda first, second: tr("{first}, {second}", first=first, second=second), map(translated, words)
+    )
 
 
 def prose(sentences: Iterable[str]) -> str:

@@ -13,6 +13,7 @@ from annealnet.data.series.timeline import Timeline
 from annealnet.data.structure import Structure
 from annealnet.data.task import is_whole
 from annealnet.options import Task
+from annealnet.translation import Message
 
 
 @dataclass(eq=False, kw_only=True)
@@ -86,7 +87,11 @@ class Dataset:
         if (wrong := ~(np.abs(values) <= LARGEST_VALUE)).any():
             at, column = np.argwhere(wrong)[0]
             raise ValueError(
-                f"The target {self.targets[column]!r} is infinite or absurdly large in row {self.rows[at]}."
+                Message(
+                    "The target {name!r} is infinite or absurdly large in row {row}.",
+                    name=self.targets[column],
+                    row=self.rows[at],
+                )
             )
         return values
 
@@ -115,7 +120,10 @@ class Dataset:
         is_first = np.diff(line.at, prepend=-1) > 0
         if not (usable := (has_history(line.known, lags) & line.known)[line.at] & is_first).any():
             raise ValueError(
-                f"No row has known values at lags {lags_in_brief(lags)}. Use fewer lags or a longer series."
+                Message(
+                    "No row has known values at lags {lags}. Use fewer lags or a longer series.",
+                    lags=lags_in_brief(lags),
+                )
             )
         earlier = with_lags(line.X, line.y, lags).iloc[line.at, self.X.shape[1] :]
         X = pd.concat([self.X, earlier.set_axis(self.X.index)], axis=1)

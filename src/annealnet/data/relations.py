@@ -34,9 +34,11 @@ def find_structure(
     """
     ordered = ordered or bool(data.lags)
     if groups is not None and data.lags:
-        raise ValueError("Lags need one series in time order, so they cannot be combined with groups.")
+        raise ValueError(
+            Message("Lags need one series in time order, so they cannot be combined with groups.")
+        )
     if (groups is not None) + ordered + shuffle > 1:
-        raise ValueError("A split is by group, in time order or shuffled. Choose one.")
+        raise ValueError(Message("A split is by group, in time order or shuffled. Choose one."))
     if shuffle:
         return Structure(reason=Message("You asked for that, whether or not rows are related."))
     if ordered:
@@ -109,5 +111,7 @@ def _given_times(data: Dataset) -> np.ndarray:
 def _group_numbers(groups: np.ndarray, data: Dataset) -> np.ndarray:
     numbers = pd.factorize(groups)[0]
     if (numbers < 0).any():
-        raise ValueError(f"Row {data.rows[numbers.argmin()]} has no group. Give it one, or drop the row.")
+        raise ValueError(
+            Message("Row {row} has no group. Give it one, or drop the row.", row=data.rows[numbers.argmin()])
+        )
     return numbers

@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from annealnet.translation import Message
+
 MAX_COLUMNS = 20_000
 LARGEST_VALUE = 1e100  # its square must be finite
 
@@ -30,12 +32,18 @@ class Schema:
     def infer(cls, frame: pd.DataFrame) -> "Schema":
         """`category` columns are categories, and so is text unless all of it is numbers."""
         if frame.shape[1] > MAX_COLUMNS:
-            raise ValueError(f"The table has {frame.shape[1]:,} columns; the limit is {MAX_COLUMNS:,}.")
+            raise ValueError(
+                Message(
+                    "The table has {count:,} columns; the limit is {limit:,}.",
+                    count=frame.shape[1],
+                    limit=MAX_COLUMNS,
+                )
+            )
         by_name = not _has_default_names(frame)
         names = tuple(str(name) if by_name else f"x{name}" for name in frame.columns.tolist())
         if len(set(names)) < len(names):
             twice = Counter(names).most_common(1)[0][0]
-            raise ValueError(f"Column {twice!r} appears twice. Give each its own name.")
+            raise ValueError(Message("Column {name!r} appears twice. Give each its own name.", name=twice))
         kinds = tuple(
             "number" if _is_number_like(dtype) else _kind_of(frame.iloc[:, at], names[at])
             for at, dtype in enumerate(frame.dtypes)
@@ -114,8 +122,13 @@ def check_finite(values: np.ndarray, names: Sequence[str], first_row: int = 0) -
     if values.dtype.kind == "f" and (wrong := np.abs(values) > np.float64(LARGEST_VALUE)).any():
         row, position = np.argwhere(wrong)[0]
         raise ValueError(
-            f"Column {names[position]!r} has an infinite or huge value, {values[row, position]}, in "
-            f"row {first_row + row + 1}. Correct it, or leave it empty (NaN) to mark it as missing."
+            Message(
+                "Column {name!r} has an infinite or huge value, {value}, in row {row}. "
+                "Correct it, or leave it empty (NaN) to mark it as missing.",
+                name=names[position],
+                value=values[row, position],
+                row=first_row + row + 1,
+            )
         )
 
 

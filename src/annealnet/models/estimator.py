@@ -33,6 +33,7 @@ from annealnet.models.training.trainer import Trainer
 from annealnet.models.training.training_set import TrainingSet
 from annealnet.network.stages.stored import to_plain
 from annealnet.options import Task
+from annealnet.translation import Message
 
 BACKPROP_PART = 0.7  # of the time, when a search for an objective follows
 
@@ -118,7 +119,7 @@ class NetEstimator(BaseEstimator, Model):
         settings, n_threads = read_settings(self.get_params(deep=False)), thread_count(self.n_jobs)
         deadline = perf_counter() + settings.max_time
         if len(data) < 2:
-            raise ValueError("Training needs at least 2 rows, and there is only 1 sample.")
+            raise ValueError(Message("Training needs at least 2 rows, and there is only 1 sample."))
         stop, rng = StopSignal(stop), _generator(self.random_state)
         form = find_form(data, rng) if settings.finds_form else None
         outliers = data.rows[form.outliers].tolist() if form else []

@@ -10,6 +10,7 @@ import scipy  # its subpackages load on first use, which keeps them out of `pred
 
 from annealnet.models.encoding.columns import CategoryColumn
 from annealnet.models.encoding.encoder import Encoder
+from annealnet.translation import Message
 
 SMALLEST_GROUP = 5
 _MAX_GROUPS = 200
@@ -35,7 +36,7 @@ class Footprint:
         """The exact footprint, for when the table is at hand."""
         scales, points = _scaled(encoder, values)
         if len(points) < 2:
-            raise ValueError("Distances from real data need two or more rows.")
+            raise ValueError(Message("Distances from real data need two or more rows."))
         count = int(np.clip(200_000_000 // points.size, 50, _REFERENCE_ROWS))
         nearest = [
             np.partition(scipy.spatial.distance.cdist([point], points)[0], 1)[1]

@@ -7,6 +7,7 @@ from annealnet.models.regressor import NetRegressor
 from annealnet.models.targets import Classes
 from annealnet.network.stages.stored import from_plain
 from annealnet.options import Task
+from annealnet.translation import Message
 
 
 def estimator_for(task: Task) -> type[NetClassifier] | type[NetRegressor]:
@@ -20,7 +21,9 @@ def load(path: StrPath) -> NetClassifier | NetRegressor:
     try:
         model = estimator(**{name: from_plain(value) for name, value in parameters.items()})
     except (LookupError, TypeError, AttributeError) as error:
-        raise ValueError(f"{path} is damaged: its options cannot be read ({error}).") from None
+        raise ValueError(
+            Message("{path} is damaged: its options cannot be read ({error}).", path=path, error=str(error))
+        ) from None
     model.n_jobs = None  # the machine that trained it is not this one
     model.restore(state)
     return model

@@ -22,6 +22,7 @@ from annealnet.options import Task
 from annealnet.tables.columns import Reading
 from annealnet.tables.frames import as_inputs, as_series
 from annealnet.tables.recipe import Recipe
+from annealnet.translation import Message
 
 
 @dataclass
@@ -313,7 +314,12 @@ class Regressor(Model):
         count = errors.shape[1]
         rank = math.ceil(coverage * (count + 1) - 1e-9)  # the conformal rank
         if rank > count:
-            raise ValueError(f"This model's errors support a coverage of at most {count / (count + 1):.3g}.")
+            raise ValueError(
+                Message(
+                    "This model's errors support a coverage of at most {coverage:.3g}.",
+                    coverage=count / (count + 1),
+                )
+            )
         outputs = self._answered(self.ensemble_.outputs(values, self.n_jobs), values)
         reach, predicted = errors[:, [rank - 1]] * self._deviations(outputs, values), targets.unscale(outputs)
         low, high = targets.values_at(outputs - reach), targets.values_at(outputs + reach)
@@ -339,8 +345,13 @@ class Regressor(Model):
         return errors
 
     def _no_errors(self) -> ValueError:
-        cause = "its training was interrupted" if self.interrupted_ else "it could hold no rows out"
-        return ValueError(f"Intervals need held-out errors, and this model has none because {cause}.")
+        if self.interrupted_:
+            cause = Message("its training was interrupted")
+        else:
+            cause = Message("it could hold no rows out")
+        return ValueError(
+            Message("Intervals need held-out errors, and this model has none because {cause}.", cause=cause)
+        )
 
     def next_values(self, values: np.ndarray) -> np.ndarray:
         """The networks' next step of a series, as rows by targets, from its inputs as numbers.

@@ -28,6 +28,7 @@ from annealnet.network import draws
 from annealnet.network.layout import ACTIVATIONS, Network, build_network
 from annealnet.network.run import Record
 from annealnet.tables.recipe import Recipe
+from annealnet.translation import Message
 from annealnet.version import __version__
 
 FORMAT_VERSION = 2
@@ -102,17 +103,24 @@ def open_model(path: StrPath) -> Classifier | Regressor:
 def read_model(path: StrPath) -> tuple[State, dict[str, Any]]:
     """Return what the file holds: the model, and its estimator's options as plain data."""
     if not Path(path).is_file():
-        raise FileNotFoundError(f"There is no model file at {path}.")
+        raise FileNotFoundError(Message("There is no model file at {path}.", path=path))
     try:
         with safetensors.safe_open(path, "numpy") as file:
             header = file.metadata() or {}
             _check_header(path, header)
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
     except (safetensors.SafetensorError, TypeError) as error:
-        raise ValueError(f"{path} is not an annealnet model, or is cut short ({error}).") from None
+        raise ValueError(
+            Message(
+                "{path} is not an annealnet model, or is cut short ({error}).", path=path, error=str(error)
+            )
+        ) from None
     if _digest(header.get("model", ""), arrays) != header.get("sha256"):
         raise ValueError(
-            f"{path} is damaged: its contents do not match their checksum. Save the model again."
+            Message(
+                "{path} is damaged: its contents do not match their checksum. Save the model again.",
+                path=path,
+            )
         )
     try:
         description = json.loads(header["model"])
@@ -120,16 +128,25 @@ def read_model(path: StrPath) -> tuple[State, dict[str, Any]]:
             migrate_format_1(description, arrays)
         return _state(description, arrays), description["parameters"]
     except (LookupError, TypeError, ValueError, ArithmeticError, msgspec.ValidationError) as error:
-        raise ValueError(f"{path} is damaged: its parts do not fit together ({error}).") from None
+        raise ValueError(
+            Message(
+                "{path} is damaged: its parts do not fit together ({error}).", path=path, error=str(error)
+            )
+        ) from None
 
 
 def _check_header(path: StrPath, header: dict[str, str]) -> None:
     if header.get("format") != "annealnet":
-        raise ValueError(f"{path} is a safetensors file, but not an annealnet model.")
+        raise ValueError(Message("{path} is a safetensors file, but not an annealnet model.", path=path))
     if header.get("version") not in [str(version + 1) for version in range(FORMAT_VERSION)]:
         raise ValueError(
-            f"{path} has format version {header.get('version')}, from a newer annealnet; this one reads "
-            f"versions up to {FORMAT_VERSION}. Upgrade annealnet."
+            Message(
+                "{path} has format version {version}, from a newer annealnet; "
+                "this one reads versions up to {newest}. Upgrade annealnet.",
+                path=path,
+                version=header.get("version"),
+                newest=FORMAT_VERSION,
+            )
         )
 
 

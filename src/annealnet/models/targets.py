@@ -9,6 +9,7 @@ from annealnet.data.dataset import Dataset
 from annealnet.models.links import Link
 from annealnet.models.noise import Noise
 from annealnet.network.layout import CROSS_ENTROPY, SQUARED
+from annealnet.translation import Message
 
 MAX_OUTPUTS = 1000
 
@@ -105,14 +106,29 @@ def learn_classes(data: Dataset) -> Classes:
             "Unknown label type: the target is continuous. Use NetRegressor, or give the classes as text."
         )
     if not 2 <= len(labels) <= MAX_OUTPUTS:
-        found = f"only one class, {labels.tolist()[0]!r}" if len(labels) == 1 else f"{len(labels):,} classes"
-        raise ValueError(f"The target has {found}; a classifier needs between 2 and {MAX_OUTPUTS:,}.")
+        if len(labels) == 1:
+            found = Message("only one class, {label!r}", label=labels.tolist()[0])
+        else:
+            found = Message("{number:,} classes", number=len(labels))
+        raise ValueError(
+            Message(
+                "The target has {found}; a classifier needs between 2 and {limit:,}.",
+                found=found,
+                limit=MAX_OUTPUTS,
+            )
+        )
     return Classes(data.targets, labels)
 
 
 def learn_numbers(data: Dataset, links: list[Link] | None = None) -> Numbers:
     if len(data.targets) > MAX_OUTPUTS:
-        raise ValueError(f"There are {len(data.targets):,} targets; the limit is {MAX_OUTPUTS:,}.")
+        raise ValueError(
+            Message(
+                "There are {count:,} targets; the limit is {limit:,}.",
+                count=len(data.targets),
+                limit=MAX_OUTPUTS,
+            )
+        )
     links = links or [Link()] * len(data.targets)
     values = _linked(data.truth, links)
     varies = (values != values[0]).any(axis=0)

@@ -15,6 +15,7 @@ import numpy as np
 
 from annealnet.compiled.jit import leaf
 from annealnet.compiled.vectors import LANES, aligned_zeros
+from annealnet.translation import Message
 
 TILE = 64
 
@@ -87,8 +88,14 @@ def build_network(
     counts = [(n_inputs + 1) * n_units for n_inputs, n_units in pairwise(sizes)]
     if len(counts) > MAX_LAYERS or sum(counts) > MAX_WEIGHTS:
         raise ValueError(
-            f"This network would have {len(counts)} layers and {sum(counts):,} weights; the limits are "
-            f"{MAX_LAYERS} and {MAX_WEIGHTS:,}. Choose fewer or smaller hidden layers."
+            Message(
+                "This network would have {layers} layers and {weights:,} weights; "
+                "the limits are {most_layers} and {most_weights:,}. Choose fewer or smaller hidden layers.",
+                layers=len(counts),
+                weights=sum(counts),
+                most_layers=MAX_LAYERS,
+                most_weights=MAX_WEIGHTS,
+            )
         )
     lines_at = np.cumsum([0] + [(size + 1) * TILE for size in sizes])
     return Network(

@@ -12,6 +12,7 @@ from annealnet.control import Advance
 from annealnet.network.draws import Draws
 from annealnet.network.layout import random_weights
 from annealnet.network.sample import Sample
+from annealnet.translation import Message
 
 
 @runtime_checkable
@@ -116,8 +117,11 @@ class Run:
     ) -> None:
         if not math.isfinite(sum(train_losses)):
             raise ValueError(
-                f"Training diverged in the {stage} stage: the loss is no longer finite. Lower the "
-                "learning rate or the step size, or scale the inputs."
+                Message(
+                    "Training diverged in the {stage} stage: the loss is no longer finite. "
+                    "Lower the learning rate or the step size, or scale the inputs.",
+                    stage=stage,
+                )
             )
         if self.validation is None:
             checks = [math.nan] * len(trail)

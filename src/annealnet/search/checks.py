@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from typing import Any
 
+from annealnet.translation import Message
+
 # For each setting of ours, what simanneal, SciPy, scikit-opt, mlrose and dwave-samplers call it.
 _BUDGETS = ("steps", "n_steps", "iterations", "maxiter", "max_iter", "max_iters", "maxfun")
 _OTHER_NAMES = {
@@ -19,6 +21,18 @@ _OTHER_NAMES = {
     "copy": ("copy_strategy",),
     "progress": ("updates", "verbose", "disp"),
     "chains": ("restarts", "num_reads"),
+}
+# The settings that can be typed into the app, whose users know them by their translated names.
+_FIELDS: dict[str, str] = {
+    name: name
+    for name in (
+        Message("population"),
+        Message("generations"),
+        Message("epochs"),
+        Message("learning_rate"),
+        Message("max_time"),
+        Message("runs"),
+    )
 }
 
 
@@ -35,13 +49,24 @@ def check_settings(caller: str, given: Iterable[str], known: Collection[str]) ->
 def check_count(name: str, value: Any, least: int = 1) -> None:
     """Require a whole number of at least `least`; 1e6 counts as one."""
     if not (_is_number(value) and least <= value < 2**62 and value == int(value)):
-        raise ValueError(f"{name} must be a whole number of at least {least}; got {value!r}.")
+        raise ValueError(
+            Message(
+                "{name} must be a whole number of at least {least}; got {value!r}.",
+                name=_FIELDS.get(name, name),
+                least=least,
+                value=value,
+            )
+        )
 
 
 def check_positive(name: str, value: Any) -> None:
     """Require a finite number above zero."""
     if not (_is_number(value) and 0 < value < math.inf):
-        raise ValueError(f"{name} must be a positive number; got {value!r}.")
+        raise ValueError(
+            Message(
+                "{name} must be a positive number; got {value!r}.", name=_FIELDS.get(name, name), value=value
+            )
+        )
 
 
 def check_not_negative(name: str, value: Any) -> None:

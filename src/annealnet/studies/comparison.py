@@ -36,7 +36,7 @@ from annealnet.studies.scoring.scores import METRICS, main_metric
 from annealnet.studies.scoring.settings import search_notes
 from annealnet.studies.scoring.splits import Splits, cross_validation, single_split
 from annealnet.studies.scoring.store import RunStore
-from annealnet.translation import in_language
+from annealnet.translation import Message, in_language, message_of
 
 if TYPE_CHECKING:
     from annealnet.studies.reports.charts import Chart
@@ -206,7 +206,10 @@ def _check_metric(metric: str, data: Dataset) -> None:
         raise ValueError("MAPE is undefined, because a target is zero. Compare by rmse, mae or r2.")
     if not data.classifies and not (ranges := np.ptp(data.truth, axis=0)).all():
         raise ValueError(
-            f"The target {data.targets[ranges.argmin()]!r} never changes, so there is nothing to compare."
+            Message(
+                "The target {name!r} never changes, so there is nothing to compare.",
+                name=data.targets[ranges.argmin()],
+            )
         )
 
 
@@ -221,7 +224,11 @@ def _splits(data: Dataset, test: Dataset | None, options: CompareOptions) -> tup
     if repeats is None:
         repeats = 2 if ordered or len(data) > SMALL_TABLE else 5
     if folds < 2:
-        raise ValueError(f"A comparison needs at least 2 folds; got {folds}. For one split, use holdout.")
+        raise ValueError(
+            Message(
+                "A comparison needs at least 2 folds; got {folds}. For one split, use holdout.", folds=folds
+            )
+        )
     return data, cross_validation(data, folds, repeats, options.seed)
 
 
@@ -233,7 +240,7 @@ def _run_named(
     except ValueError as error:
         if isinstance(model, NetEstimator):
             raise
-        raise ValueError(f"{name} failed: {error}") from error
+        raise ValueError(Message("{name} failed: {error}", name=name, error=message_of(error))) from error
     return replace(run, model=model) if keep else run
 
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from annealnet.options import Decimal
 from annealnet.tables.names import tidy
+from annealnet.translation import Message
 
 Column: TypeAlias = (
     pa.ChunkedArray
@@ -47,7 +48,13 @@ class Cells:
     def quote(self, name: str, index: int | np.integer) -> str:
         """The start of a message about one cell."""
         text = tidy(str(self.columns[name][int(index)].as_py()))
-        return f"{self.source}, row {self.rows[index]}, column {name!r}: {text[:60]!r}"
+        return Message(
+            "{source}, row {row}, column {name!r}: {text!r}",
+            source=self.source,
+            row=self.rows[index],
+            name=name,
+            text=text[:60],
+        )
 
 
 def sample(column: Column, size: int = 200) -> list[str]:

@@ -26,11 +26,12 @@ from annealnet.tables.notation import DATE, MISSING_NUMBER, TIME, parse_number
 from annealnet.tables.numbers import Numbers, decimal_shown, plain_numbers, read_numbers
 from annealnet.tables.stops import OptionNeeded
 from annealnet.translation import Message
-from annealnet.wording import counted
 
 Kind = Literal["number", "category", "date", "time"]
 
 _MAX_GRADES = 12
+_NUMBER, _FINITE = Message("a number"), Message("a finite number")
+_DATE, _TIME = Message("a date"), Message("a time")
 
 
 @dataclass(frozen=True)
@@ -100,8 +101,12 @@ class ColumnReader:
     def _check_calculated(self, name: str) -> None:
         if name in self.cells.uncalculated:
             raise ValueError(
-                f"{self.cells.source}, column {name!r} holds formulas without results. Open the workbook in "
-                "Excel or LibreOffice, have it recalculated, and save it."
+                Message(
+                    "{source}, column {name!r} holds formulas without results. "
+                    "Open the workbook in Excel or LibreOffice, have it recalculated, and save it.",
+                    source=self.cells.source,
+                    name=name,
+                )
             )
 
     def _sample(self, name: str) -> list[str]:
@@ -155,15 +160,18 @@ class ColumnReader:
             self._refuse(name, np.flatnonzero(np.abs(values) > 1), _number_in("%"))
         if numbers.ambiguous is not None:
             raise OptionNeeded(
-                f"{self.cells.quote(name, numbers.ambiguous)} may hold a decimal mark or a thousands mark. "
-                "Pass --decimal , or --decimal . to say which is the decimal one.",
+                Message(
+                    "{cell} may hold a decimal mark or a thousands mark. Pass --decimal , or --decimal . "
+                    "to say which is the decimal one.",
+                    cell=self.cells.quote(name, numbers.ambiguous),
+                ),
                 "decimal",
                 (".", ","),
             )
         for text in self.missing:
             with suppress(ValueError):  # a code such as -999 has been read as a number
                 values = np.where(values == float(text), np.nan, values)
-        self._refuse(name, np.isinf(values).nonzero()[0], "a finite number")
+        self._refuse(name, np.isinf(values).nonzero()[0], _FINITE)
         return reading, values
 
     def _moments(self, reading: Reading) -> tuple[Reading, Values]:
@@ -180,7 +188,7 @@ class ColumnReader:
         unread = np.flatnonzero(pd.isna(values))
         texts, codes = distinct(column.take(unread))
         is_gap = np.array([self._is_gap(text or "") for text in texts], bool)
-        self._refuse(name, unread[~is_gap[codes]], f"a {reading.kind}")
+        self._refuse(name, unread[~is_gap[codes]], _TIME if reading.kind == "time" else _DATE)
         return Reading(name, reading.kind, day_first=day_first), values
 
     def _date_order(self, reading: Reading, column: Column) -> bool | None:
@@ -188,8 +196,10 @@ class ColumnReader:
         day_first = next((opinion for opinion in opinions if opinion is not None), None)
         if day_first is None and (row := first_ambiguous(column)) is not None:
             raise OptionNeeded(
-                f"{self.cells.quote(reading.name, row)} may have its day or its month first. "
-                "Pass --day-first or --month-first.",
+                Message(
+                    "{cell} may have its day or its month first. Pass --day-first or --month-first.",
+                    cell=self.cells.quote(reading.name, row),
+                ),
                 "day_first",
                 (True, False),
             )
@@ -197,16 +207,28 @@ class ColumnReader:
 
     def _refuse(self, name: str, rows: np.ndarray, wanted: str) -> None:
         if len(rows):
-            others = f" (nor in {counted(len(rows) - 1, 'more row')})" if len(rows) > 1 else ""
+            cell = self.cells.quote(name, rows[0])
+            if len(rows) == 1:
+                problem = Message("{cell} is not {wanted}.", cell=cell, wanted=wanted)
+            else:
+                problem = Message(
+                    "{cell} is not {wanted} (nor in {count:,} more row).",
+                    "{cell} is not {wanted} (nor in {count:,} more rows).",
+                    cell=cell,
+                    wanted=wanted,
+                    count=len(rows) - 1,
+                )
             texts = self.cells.columns[name].take(rows[:100]).unique().cast(pa.string())
             raise OptionNeeded(
-                f"{self.cells.quote(name, rows[0])} is not {wanted}{others}. Correct the cell, or "
-                "pass --missing with its text to read it as empty. "
-                "In training, --categorical or --drop will do too, and --range leaves out rows.",
+                Message(
+                    "{problem} Correct the cell, or pass --missing with its text to read it as empty. "
+                    "In training, --categorical or --drop will do too, and --range leaves out rows.",
+                    problem=problem,
+                ),
                 "missing",
                 map(tidy, texts[:10].to_pylist()),
             )
 
 
 def _number_in(unit: str | None) -> str:
-    return f"a number in {unit}" if unit else "a number"
+    return Message("a number in {unit}", unit=unit) if unit else _NUMBER

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from annealnet.tables.cells import Column
 from annealnet.tables.limits import MAX_COLUMNS, MAX_ROWS
 from annealnet.tables.stops import OptionNeeded
+from annealnet.translation import Message
 
 Row = list[str]
 
@@ -31,7 +32,9 @@ class Block(NamedTuple):
             block = cls(int(found[2] or 1) - 1, left - 1, int(found[4] or MAX_ROWS), right)
             if 0 <= block.top < block.bottom and block.left < block.right:
                 return block
-        raise OptionNeeded(f"{text!r} is not a range. Give its corners, as in --range A1:I20.", "range")
+        raise OptionNeeded(
+            Message("{text!r} is not a range. Give its corners, as in --range A1:I20.", text=text), "range"
+        )
 
     @property
     def range(self) -> str:

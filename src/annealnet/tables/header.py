@@ -10,6 +10,7 @@ from annealnet.tables.grid import Row, count_filled
 from annealnet.tables.names import name_key
 from annealnet.tables.notation import MISSING_NUMBER, form_of, parse_number
 from annealnet.tables.stops import OptionNeeded
+from annealnet.translation import Message
 from annealnet.wording import listed
 
 
@@ -122,8 +123,12 @@ class Top:
             return True
         if has_words and not (is_long and (min(steps) > 0 or max(steps) < 0)):
             raise OptionNeeded(
-                f"{source} starts with {listed(list(filter(None, row)), 8)}, which mixes words and numbers. "
-                "Pass --header if those are column names, or --no-header if they are data.",
+                Message(
+                    "{source} starts with {cells}, which mixes words and numbers. "
+                    "Pass --header if those are column names, or --no-header if they are data.",
+                    source=source,
+                    cells=listed(list(filter(None, row)), 8),
+                ),
                 "header",
                 (True, False),
             )

@@ -15,7 +15,6 @@ from annealnet.tables.labels import LONG_COLUMN, distinct_share
 from annealnet.tables.notation import is_measurement
 from annealnet.tables.stops import OptionNeeded, as_argument
 from annealnet.translation import Message
-from annealnet.wording import counted
 
 _ID_NAME = re.compile(
     r"(?i:(.*[\W_])?(id|uuid|guid)|id[\W_].*|unnamed: 0"
@@ -133,12 +132,20 @@ def check_gap_codes(cells: Cells, columns: dict[Reading, Values], keep: list[str
                 continue
             if np.abs(rest - code).min() <= 3 * np.ptp(rest) and not (code <= -99 and rest.min() >= 0):
                 continue
-            found = f"{reading.name} holds {code:g} in {counted(count, 'row')}"
             if count >= 3:
                 raise OptionNeeded(
-                    f"{cells.source}: {found}, far from its other values, {rest.min():g} to {rest.max():g}. "
-                    f"Pass --missing {code:g} if that means no value, "
-                    f"or --keep {as_argument(reading.name)} if it is real.",
+                    Message(
+                        "{source}: {name} holds {code:g} in {count:,} rows, far from "
+                        "its other values, {low:g} to {high:g}. Pass --missing {code:g} "
+                        "if that means no value, or --keep {argument} if it is real.",
+                        source=cells.source,
+                        name=reading.name,
+                        code=code,
+                        count=count,
+                        low=rest.min(),
+                        high=rest.max(),
+                        argument=as_argument(reading.name),
+                    ),
                     "missing",
                     [f"{code:g}"],
                 )

@@ -24,7 +24,11 @@ def join(inputs: Cells, targets: Cells) -> Cells:
     ]
     if not added:
         raise ValueError(
-            f"{targets.source} has no column that {inputs.source} lacks, so it holds no targets."
+            Message(
+                "{targets} has no column that {inputs} lacks, so it holds no targets.",
+                targets=targets.source,
+                inputs=inputs.source,
+            )
         )
     given = ["" if name.startswith("column ") and not targets.has_header else name for name in added]
     names = dict(zip(added, distinct_names([*inputs.names, *given])[len(inputs.names) :], strict=True))
@@ -68,6 +72,12 @@ def _pair_rows(inputs: Cells, targets: Cells, shared: dict[str, str]) -> pa.Arra
     if len(ours_at) == len(theirs_at):
         return pa.array(np.arange(len(ours_at)))
     raise ValueError(
-        f"{inputs.source} has {len(ours_at):,} rows of data and {targets.source} has {len(theirs_at):,}, "
-        "so they cannot be paired. Give both the same rows, or the same column of IDs."
+        Message(
+            "{inputs} has {ours:,} rows of data and {targets} has {theirs:,}, so they cannot be paired. "
+            "Give both the same rows, or the same column of IDs.",
+            inputs=inputs.source,
+            ours=len(ours_at),
+            targets=targets.source,
+            theirs=len(theirs_at),
+        )
     )

@@ -15,7 +15,7 @@ from annealnet.tables.notation import MISSING_NUMBER, is_measurement
 from annealnet.tables.stops import OptionNeeded
 from annealnet.tables.totals import find_statistics, is_named_as_statistic, sums_up
 from annealnet.translation import Message
-from annealnet.wording import counted, listed
+from annealnet.wording import listed
 
 _TOP_ROWS = 200
 _TOP_CELLS = 100_000
@@ -28,7 +28,12 @@ def find_table(grid: Grid, options: FileOptions, expected: Expected) -> Cells:
         if not (blocks := find_blocks(part)):
             ranges = [block.range for block in find_blocks(grid)]
             raise OptionNeeded(
-                f"{grid.source} has nothing in {options.range}. Its tables are at {listed(ranges)}.",
+                Message(
+                    "{source} has nothing in {cells}. Its tables are at {ranges}.",
+                    source=grid.source,
+                    cells=options.range,
+                    ranges=listed(ranges),
+                ),
                 "range",
                 ranges,
             )
@@ -73,7 +78,7 @@ def _read(grid: Grid, header: bool | None, expected: Expected, later: list[Block
     """Read a grid as one table. It runs on through the `later` blocks, whose titles are skipped."""
     filled = grid.filled_rows()
     if not len(filled):
-        raise ValueError(f"{grid.source} is empty.")
+        raise ValueError(Message("{source} is empty.", source=grid.source))
     first = filled[: np.clip(_TOP_CELLS // len(grid.columns), 12, _TOP_ROWS)]
     top = Top(grid.rows(first), {at for at, row in enumerate(first) if row in grid.ragged}, expected)
     names_at, start = top.split(header, grid.source)
@@ -86,7 +91,7 @@ def _read(grid: Grid, header: bool | None, expected: Expected, later: list[Block
     while len(body) > 1 and _is_footer(grid, body, top):
         totals, body = [*totals, body[-1]], body[:-1]
     if not len(body):
-        raise ValueError(f"{grid.source} has column names but no rows of data.")
+        raise ValueError(Message("{source} has column names but no rows of data.", source=grid.source))
 
     names, checked = [""] * len(grid.columns), body
     if names_at is not None:
@@ -179,7 +184,14 @@ def _check_fields(grid: Grid, rows: np.ndarray, width: int) -> None:
     for row in rows[np.isin(rows, list(grid.ragged))] if grid.ragged else []:
         if not width <= grid.ragged[row] <= len(grid.columns):
             raise ValueError(
-                f"{grid.source}, row {grid.top + row + 1} has {counted(grid.ragged[row], 'field')} "
-                f"where most rows have {width}. "
-                "Mend that row, put quotes around text that holds the separator, or pass --separator."
+                Message(
+                    "{source}, row {row} has {count:,} field where most rows have {width}. "
+                    "Mend that row, put quotes around text that holds the separator, or pass --separator.",
+                    "{source}, row {row} has {count:,} fields where most rows have {width}. "
+                    "Mend that row, put quotes around text that holds the separator, or pass --separator.",
+                    source=grid.source,
+                    row=grid.top + row + 1,
+                    count=grid.ragged[row],
+                    width=width,
+                )
             )

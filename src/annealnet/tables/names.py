@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
+from annealnet.translation import Message
 from annealnet.wording import listed
 
 # What people call a variable or a file of targets, with or without train, test and the like.
@@ -57,7 +58,13 @@ def find_columns(references: Iterable[str | int], names: Sequence[str]) -> list[
 def find_column(reference: str | int, names: Sequence[str]) -> str:
     found = _find(reference, names)
     if len(found) > 1:
-        raise ValueError(f"{reference!r} names {len(found)} columns, but only one can be used here.")
+        raise ValueError(
+            Message(
+                "{reference!r} names {count} columns, but only one can be used here.",
+                reference=reference,
+                count=len(found),
+            )
+        )
     return found[0]
 
 
@@ -68,7 +75,13 @@ def _find(reference: str | int, names: Sequence[str]) -> list[str]:
     if span := re.fullmatch(r"(\d{1,9})(?:-(\d{1,9}))?", text):
         first, last = int(span[1]), int(span[2] or span[1])
         if not 1 <= first <= last <= len(names):
-            raise ValueError(f"There is no column {text}: positions run from 1 to {len(names)}.")
+            raise ValueError(
+                Message(
+                    "There is no column {position}: positions run from 1 to {count}.",
+                    position=text,
+                    count=len(names),
+                )
+            )
         return list(names[first - 1 : last])
     if text == "-1":
         return [names[-1]]
@@ -76,8 +89,12 @@ def _find(reference: str | int, names: Sequence[str]) -> list[str]:
         return find_columns(items, names)
     close = [name for name in names if text and name_key(name).startswith(name_key(text))]
     close = close or get_close_matches(text, names, n=1)
-    hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {listed(names)}."
-    raise ValueError(f"There is no column named {text!r}. {hint}")
+    hint = (
+        Message("Did you mean {name!r}?", name=close[0])
+        if close
+        else Message("The columns are {names}.", names=listed(names))
+    )
+    raise ValueError(Message("There is no column named {name!r}. {hint}", name=text, hint=hint))
 
 
 def prediction_names(result: str) -> list[str]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from annealnet.tables.cells import Cells, text_column
 from annealnet.tables.numbers import plain_numbers
+from annealnet.translation import Message
 from annealnet.wording import listed
 
 _FEWEST_ROWS = 8  # fewer could be one-hot by chance
@@ -42,8 +43,13 @@ def add_classes(cells: Cells, group: Sequence[str], name: str) -> None:
     marks = np.column_stack([np.full(len(cells.rows), 2.0) if own is None else own for own in columns])
     if (wrong := np.nansum(marks, axis=1) > 1).any():
         raise ValueError(
-            f"{cells.source}, row {cells.rows[wrong.argmax()]}: {listed(group)} should mark one class, "
-            "with a 1 in one of them and 0 in the others."
+            Message(
+                "{source}, row {row}: "
+                "{columns} should mark one class, with a 1 in one of them and 0 in the others.",
+                source=cells.source,
+                row=cells.rows[wrong.argmax()],
+                columns=listed(group),
+            )
         )
     labels = np.array(class_name(group)[1], object)[(marks == 1).argmax(axis=1)]
     cells.columns[name] = text_column(np.where((marks == 1).any(axis=1), labels, "").tolist())

@@ -13,7 +13,7 @@ from annealnet.tables.header import Expected
 from annealnet.tables.names import match_names, name_key, tidy
 from annealnet.tables.notation import parse_number
 from annealnet.translation import Message
-from annealnet.wording import listed
+from annealnet.wording import listed, quoted
 
 
 @dataclass(frozen=True)
@@ -51,10 +51,14 @@ class Recipe:
         is_named = cells.has_header or (found.keys() >= set(needed) and cells.names[0] != "column 1")
         if not is_named or not (self.has_header or found):
             found = self._by_position(cells)
-        if absent := [repr(name) for name in needed if name not in found]:
+        if absent := [name for name in needed if name not in found]:
             raise ValueError(
-                f"{cells.source} has no column {listed(absent)}, which the model needs. "
-                f"Its columns are {listed(cells.names)}."
+                Message(
+                    "{source} has no column {absent}, which the model needs. Its columns are {names}.",
+                    source=cells.source,
+                    absent=listed(list(map(quoted, absent))),
+                    names=listed(cells.names),
+                )
             )
         columns = {name: cells.columns[theirs] for name, theirs in found.items()}
         uncalculated = {name for name, theirs in found.items() if theirs in cells.uncalculated}
@@ -73,18 +77,31 @@ class Recipe:
         """Where two orders have the file's width, its values must show which it has."""
         orders = self._orders()
         pairings = [dict(zip(o, cells.names, strict=True)) for o in orders if len(o) == len(cells.names)]
-        problem = f"{cells.source} has {len(cells.columns)} columns and no names to match them by."
+        problem = Message(
+            "{source} has {count} columns and no names to match them by.",
+            source=cells.source,
+            count=len(cells.columns),
+        )
         if not pairings:
             raise ValueError(
-                f"{problem} The model needs these {len(orders[-1])}, in order: {listed(orders[-1])}."
+                Message(
+                    "{problem} The model needs these {count}, in order: {names}.",
+                    problem=problem,
+                    count=len(orders[-1]),
+                    names=listed(orders[-1]),
+                )
             )
         best, *rivals = pairings
         if rivals and any(best[reading.name] != rivals[0][reading.name] for reading in self.inputs):
             lead = self._likeness(cells, best) - self._likeness(cells, rivals[0])
             if abs(lead) < 0.5:
                 raise ValueError(
-                    f"{problem} They could be {listed(list(best))}; or {listed(list(rivals[0]))}. "
-                    "Add a row of names."
+                    Message(
+                        "{problem} They could be {first}; or {second}. Add a row of names.",
+                        problem=problem,
+                        first=listed(list(best)),
+                        second=listed(list(rivals[0])),
+                    )
                 )
             best = best if lead > 0 else rivals[0]
         cells.notes.append(Message("Took the columns, in order, for {names}.", names=listed(list(best))))

@@ -19,7 +19,8 @@ from annealnet.tables.inputs import REMARKS_NAME
 from annealnet.tables.names import prediction_names, suggestion_columns
 from annealnet.tables.stops import OptionNeeded
 from annealnet.tables.table import Table, read_dataset
-from annealnet.wording import counted, listed
+from annealnet.translation import Message
+from annealnet.wording import listed, listed_with_reasons
 
 _RESULT_NAME = re.compile(
     r"(?i:\b(yield|purity|cost|strength|hardness|conversion|selectivity|recovery|efficiency|removal|roughness"
@@ -37,23 +38,29 @@ def read_runs(
     own = [name for name in cells.names if name not in suggestion_columns(cells.names)]
     for name in results or [name for name in own if not REMARKS_NAME.fullmatch(name)][-1:]:
         if cells.columns[name].null_count == len(cells.rows):
-            raise ValueError(f"Too few runs: {name!r} is blank in every row. Fill in the first results.")
+            raise ValueError(
+                Message("Too few runs: {name!r} is blank in every row. Fill in the first results.", name=name)
+            )
     choices = Choices(results, "regression", options.drop, list(keep), options.categorical)
     table = read_dataset(source, choices, options, series=True)
     if dates := [reading.name for reading in table.recipe.inputs if reading.kind == "date"]:
         choices = replace(choices, drop=[*choices.drop, *dates])
         table = read_dataset(source, choices, options, series=True)
-        table.left_out |= dict.fromkeys(dates, "a date")
+        table.left_out |= dict.fromkeys(dates, Message("a date"))
     measured = _measured(table, keep)
     if measured and not results:
         targets = sorted([*measured, *table.targets], key=cells.names.index)
         return read_dataset(source, replace(choices, targets=targets), options, series=True)
     for name in measured:
-        table = table.without(name, "a result")
+        table = table.without(name, Message("a result"))
     if table.X.empty:
-        left_out = listed([f"{name} ({why})" for name, why in table.left_out.items()])
+        left_out = listed_with_reasons(table.left_out) or Message("nothing")
         raise ValueError(
-            f"{cells.source} has no input to set. Left out: {left_out or 'nothing'}. See --keep."
+            Message(
+                "{source} has no input to set. Left out: {columns}. See --keep.",
+                source=cells.source,
+                columns=left_out,
+            )
         )
     return table
 
@@ -81,8 +88,13 @@ def _measured(table: Table, keep: Collection[str]) -> list[str]:
     after = [name for name in after if name not in keep]
     if len(unclear := [name for name in after if not looks_measured(name, before)]) > len(before):
         raise OptionNeeded(
-            f"{table.source}: {listed(unclear)} come after the result {table.recipe.names[first]}. "
-            "Name those that you set with --keep, and those that you measure with --target.",
+            Message(
+                "{source}: {names} come after the result {result}. "
+                "Name those that you set with --keep, and those that you measure with --target.",
+                source=table.source,
+                names=listed(unclear),
+                result=table.recipe.names[first],
+            ),
             "keep",
             unclear,
         )
@@ -106,13 +118,25 @@ def _scatters(values: pd.Series, settings: pd.DataFrame) -> bool:
 def describe_runs(table: Table) -> str:
     """A few lines that let a user check which columns were taken for what."""
     under_way = int(pd.DataFrame(table.y).isna().any(axis=1).sum())
-    left_out = [f"{name} ({why})" for name, why in table.left_out.items() if why != "from suggest"]
-    entries = {"Inputs": listed(list(table.X), 30), "Results": listed(table.targets)}
-    if left_out:
-        entries["Left out"] = f"{listed(left_out, 30)}. Pass --keep to set one."
-    title = f"{table.source}: {counted(len(table) - under_way, 'run')} made, {under_way:,} under way"
-    lines = [f"  {heading:<11} {text}" for heading, text in entries.items()]
-    return "\n".join([title, *lines, *(f"  {note}" for note in table.notes)])
+    lines = [
+        Message("Inputs      {names}", names=listed(list(table.X), 30)),
+        Message("Results     {names}", names=listed(table.targets)),
+    ]
+    if left_out := {name: why for name, why in table.left_out.items() if why != "from suggest"}:
+        names = listed_with_reasons(left_out, 30)
+        lines.append(Message("Left out    {names}. Pass --keep to set one.", names=names))
+    title = Message(
+        "{source}: {count:,} run made, {under_way:,} under way",
+        "{source}: {count:,} runs made, {under_way:,} under way",
+        source=table.source,
+        count=len(table) - under_way,
+        under_way=under_way,
+    )
+    return Message.composed(_under_title, title, *lines, *table.notes)
+
+
+def _under_title(*lines: str) -> str:
+    return "\n  ".join(lines)
 
 
 def as_sheet(runs: pd.DataFrame, table: Table, cells: Cells, options: SuggestOptions) -> pd.DataFrame:

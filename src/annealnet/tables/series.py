@@ -11,6 +11,7 @@ from annealnet.data.series.timeline import Setup, Timeline, moments_of_steps
 from annealnet.tables.dates import date_inputs
 from annealnet.tables.recipe import Recipe
 from annealnet.tables.table import Table
+from annealnet.translation import Message
 from annealnet.wording import listed
 
 
@@ -36,7 +37,9 @@ def timeline_of(table: Table, setup: Setup, moments: pd.Series | None, ahead: in
     ]
     line, carried = with_known_inputs(line, table.recipe, ahead, further)
     if carried:
-        table.notes.append(f"In the rows ahead, {listed(carried)} went on as in the rows before.")
+        table.notes.append(
+            Message("In the rows ahead, {names} went on as in the rows before.", names=listed(carried))
+        )
     return line
 
 
@@ -59,8 +62,11 @@ def with_known_inputs(
     future = {name: carried_on(X[name].iloc[:first], ahead, line.setup.seasons) for name in blank}
     if unknown := [name for name, values in future.items() if values is None]:
         raise ValueError(
-            f"Looking ahead needs the future values of {', '.join(unknown)}. Add rows that hold them, and "
-            "leave the target blank there."
+            Message(
+                "Looking ahead needs the future values of {names}. "
+                "Add rows that hold them, and leave the target blank there.",
+                names=listed(unknown, 30),
+            )
         )
     for name, values in future.items():
         X.loc[first:, name] = values
@@ -70,10 +76,17 @@ def with_known_inputs(
 def _order_by_column(table: Table) -> np.ndarray:
     times = table.others[table.recipe.time]
     if times.dtype == "category":
-        raise ValueError(f"--time needs numbers or dates, and {times.name!r} holds text.")
+        raise ValueError(Message("--time needs numbers or dates, and {name!r} holds text.", name=times.name))
     if times.isna().any():
         row = table.rows[times.isna().argmax()]
-        raise ValueError(f"Row {row} of {table.source} has no {times.name}, so its place in time is unknown.")
+        raise ValueError(
+            Message(
+                "Row {row} of {source} has no {name}, so its place in time is unknown.",
+                row=row,
+                source=table.source,
+                name=times.name,
+            )
+        )
     return np.argsort(times.to_numpy(), kind="stable")
 
 
@@ -89,10 +102,16 @@ def _order_by_dates(table: Table) -> tuple[str | None, np.ndarray]:
     for name, values in dates.items():
         if values.is_monotonic_decreasing:
             table.notes.append(
-                f"{name} runs from newest to oldest, so the rows are taken from the bottom up."
+                Message(
+                    "{name} runs from newest to oldest, so the rows are taken from the bottom up.", name=name
+                )
             )
             return name, order[::-1]
     raise ValueError(
-        f"The rows of {table.source} are not in order of {next(iter(dates))!r}. Sort them, or train with "
-        "--time to sort by that column; if it is not the time of the row, --drop it."
+        Message(
+            "The rows of {source} are not in order of {name!r}. Sort them, or train with "
+            "--time to sort by that column; if it is not the time of the row, --drop it.",
+            source=table.source,
+            name=next(iter(dates)),
+        )
     )

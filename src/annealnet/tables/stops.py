@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from annealnet.translation import Message, message_of
 from annealnet.wording import listed
 
 
@@ -30,7 +31,11 @@ def offering_sheets(others: list[str]) -> Iterator[None]:
             raise
         if option in ("", "targets"):
             option, choices = "sheet", tuple(others)
-        message = f"{error} If the table is on another sheet ({listed(others, 6)}), pass --sheet."
+        message = Message(
+            "{problem} If the table is on another sheet ({sheets}), pass --sheet.",
+            problem=message_of(error),
+            sheets=listed(others, 6),
+        )
         raise OptionNeeded(message, option, choices) from None
 
 

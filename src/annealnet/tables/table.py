@@ -25,7 +25,7 @@ from annealnet.tables.stops import OptionNeeded, offering_sheets
 from annealnet.tables.target_files import check_targets_are_here, with_targets
 from annealnet.tables.targets import choose_targets
 from annealnet.translation import Message
-from annealnet.wording import listed
+from annealnet.wording import listed, listed_with_reasons
 
 _NO_CHOICES, _NO_OPTIONS = Choices(), FileOptions()
 
@@ -148,15 +148,27 @@ def _training_table(
 
 
 def _no_inputs(cells: Cells, left_out: dict[str, str]) -> OptionNeeded:
-    problem = f"{cells.source} has no input column beside the target."
-    series = "If it is a time series, pass --lags 3, say, to predict it from its last 3 values."
+    problem = Message("{source} has no input column beside the target.", source=cells.source)
+    series = Message("If it is a time series, pass --lags 3, say, to predict it from its last 3 values.")
     if left_out:
-        reasons = listed([f"{name} ({why})" for name, why in left_out.items()])
+        reasons = listed_with_reasons(left_out)
         return OptionNeeded(
-            f"{problem} Left out: {reasons}. Pass --keep to use one. {series}", "keep", left_out
+            Message(
+                "{problem} Left out: {reasons}. Pass --keep to use one. {series}",
+                problem=problem,
+                reasons=reasons,
+                series=series,
+            ),
+            "keep",
+            left_out,
         )
     return OptionNeeded(
-        f"{problem} {series} If its lines should split into columns, pass --separator.", "lags"
+        Message(
+            "{problem} {series} If its lines should split into columns, pass --separator.",
+            problem=problem,
+            series=series,
+        ),
+        "lags",
     )
 
 
@@ -199,7 +211,9 @@ def read_like(
             )
     if not labelled and len(gaps := np.flatnonzero(np.diff(cells.rows) > 1)):
         which = listed((cells.rows[gaps] + 1).tolist(), 5)
-        cells.notes.append(f"Rows without data get no prediction, so later ones move up: row {which}.")
+        cells.notes.append(
+            Message("Rows without data get no prediction, so later ones move up: row {rows}.", rows=which)
+        )
     others = {name: reader.infer(name)[1] for name in [*time, *map(str, aside)] if name in cells.columns}
     if series:
         others |= {own.name: reader.read(own)[1] for own in recipe.dates if own.name in cells.columns}
@@ -230,7 +244,13 @@ def _assemble(
     )
     unlabelled = y.isna().any(axis=1).to_numpy()
     if unlabelled.all():
-        raise ValueError(f"No row of {cells.source} has a value for {listed(list(y))}. Check --target.")
+        raise ValueError(
+            Message(
+                "No row of {source} has a value for {names}. Check --target.",
+                source=cells.source,
+                names=listed(list(y)),
+            )
+        )
     if unlabelled.any() and not keep_all:
         which = listed(cells.rows[unlabelled].tolist(), 5)
         cells.notes.append(

@@ -12,6 +12,7 @@ from annealnet.tables.cells import Cells
 from annealnet.tables.formats import Source, read_cells
 from annealnet.tables.joining import join
 from annealnet.tables.stops import OptionNeeded, as_argument
+from annealnet.translation import Message
 
 _INPUTS = re.compile(r"(?<![a-z])(?:x|p|inputs?|features?|data)(?=train|test|[^a-z]|$)|输入", re.IGNORECASE)
 _TARGETS = re.compile(
@@ -36,8 +37,12 @@ def check_targets_are_here(cells: Cells, source: Source, options: FileOptions) -
     """Stop if another sheet, or a file such as y.csv beside X.csv, looks like the table's targets."""
     if pairs := cells.target_sheets:
         raise OptionNeeded(
-            f"{cells.source} has as many rows as a narrower sheet, which may hold its targets. "
-            f"To join them, pass --sheet {as_argument(pairs[0])}; to read it alone, name it with --sheet.",
+            Message(
+                "{source} has as many rows as a narrower sheet, which may hold its targets. "
+                "To join them, pass --sheet {sheets}; to read it alone, name it with --sheet.",
+                source=cells.source,
+                sheets=as_argument(pairs[0]),
+            ),
             "sheet",
             [*pairs, pairs[0].rpartition(",")[0]],
         )
@@ -48,8 +53,13 @@ def check_targets_are_here(cells: Cells, source: Source, options: FileOptions) -
     else:
         return
     raise OptionNeeded(
-        f"{path.name} has as many rows as {cells.source}, and may hold its targets. "
-        f"Pass --targets-from {as_argument(str(path))}, or name the column to predict with --target.",
+        Message(
+            "{file} has as many rows as {source}, and may hold its targets. "
+            "Pass --targets-from {path}, or name the column to predict with --target.",
+            file=path.name,
+            source=cells.source,
+            path=as_argument(str(path)),
+        ),
         "targets_from",
         [str(path)],
     )

@@ -35,7 +35,9 @@ def choose_targets(reader: ColumnReader, choices: Choices, unused: Collection[st
     cells = reader.cells
     names = find_columns(choices.targets, cells.names) or _default_targets(reader, unused)
     if clash := [name for name in names if name in unused]:
-        raise ValueError(f"{clash[0]!r} is a target, so it cannot also be dropped or set aside.")
+        raise ValueError(
+            Message("{name!r} is a target, so it cannot also be dropped or set aside.", name=clash[0])
+        )
     if choices.task == "regression":
         return Targets("regression", dict(reader.read(Reading(name, "number", unit=None)) for name in names))
     in_use = [name for name in cells.names[: cells.names.index(names[-1]) + 1] if name not in unused]
@@ -53,7 +55,7 @@ def choose_targets(reader: ColumnReader, choices: Choices, unused: Collection[st
         )
         return Targets("classification", dict([reader.infer(name)]), tuple(group))
     if len(names) > 1 and choices.task == "classification":
-        raise ValueError("Classification takes one target. Train a model for each.")
+        raise ValueError(Message("Classification takes one target. Train a model for each."))
     if len(names) > 1:
         return Targets("regression", dict(_amounts(reader, name) for name in names))
     return _one_target(reader, names[0], choices, unused)
@@ -130,8 +132,15 @@ def _settle_na(
     if name in find_columns(choices.categorical, cells.names):
         return reader.read(Reading(name, "category", labels=(*reading.labels, "NA")))
     raise OptionNeeded(
-        f"{cells.source}: the target {name!r} is NA in {count:,} of {len(labels):,} rows. Pass --missing NA "
-        f"if that means no value, or --categorical {as_argument(name)} if it is a class.",
+        Message(
+            "{source}: the target {name!r} is NA in {count:,} of {total:,} rows. "
+            "Pass --missing NA if that means no value, or --categorical {argument} if it is a class.",
+            source=cells.source,
+            name=name,
+            count=count,
+            total=len(labels),
+            argument=as_argument(name),
+        ),
         "missing",
         ["NA"],
     )
@@ -158,7 +167,7 @@ def _default_targets(reader: ColumnReader, unused: Collection[str]) -> list[str]
     names = [name for name in cells.default_targets if name not in unused]
     names = names or [name for name in filled if name not in unused][-1:]
     if not names:
-        raise ValueError(f"No column of {cells.source} is left to be the target.")
+        raise ValueError(Message("No column of {source} is left to be the target.", source=cells.source))
     return names
 
 
@@ -170,8 +179,12 @@ def _check_orientation(cells: Cells) -> None:
         labels = sample(cells.columns[first])
         if len(set(labels)) == len(labels) and not any(map(is_measurement, labels)):
             raise OptionNeeded(
-                f"{cells.source} seems to have a column for each sample and a row for each of "
-                f"{listed(labels, 5)}. Transpose it or, if the rows are the samples, pass --target.",
+                Message(
+                    "{source} seems to have a column for each sample and a row for each of {labels}. "
+                    "Transpose it or, if the rows are the samples, pass --target.",
+                    source=cells.source,
+                    labels=listed(labels, 5),
+                ),
                 "targets",
                 cells.names,
             )
@@ -181,29 +194,40 @@ def _amounts(reader: ColumnReader, name: str) -> tuple[Reading, Values]:
     reading, values = reader.infer(name)
     if reading.kind not in ("number", "time"):
         raise ValueError(
-            f"Several targets must all be numbers, and {name!r} is not. Train a model for it alone."
+            Message(
+                "Several targets must all be numbers, and {name!r} is not. Train a model for it alone.",
+                name=name,
+            )
         )
     return reading, values
 
 
 def _check_target(cells: Cells, reading: Reading, values: Values, was_named: bool) -> None:
     if pd.isna(values).all():
-        problem = "no values"
+        problem = Message("holds no values")
     elif not was_named and len(values) > 1 and (values == values[0]).all():
-        problem = "one value only"
+        problem = Message("holds one value only")
     elif not was_named and pd.isna(values).mean() > 0.5:
-        problem = f"a value in only {pd.notna(values).sum():,} of {len(values):,} rows"
+        problem = Message(
+            "holds a value in only {count:,} of {total:,} rows",
+            count=int(pd.notna(values).sum()),
+            total=len(values),
+        )
     elif reading.kind == "date":
-        problem = "dates"
+        problem = Message("holds dates")
     elif reading.kind == "category" and is_free_text(values):
-        problem = "a different text in nearly every row"
+        problem = Message("holds a different text in nearly every row")
     elif reading.kind == "number" and not was_named and is_row_number(values):
-        problem = "row numbers"
+        problem = Message("holds row numbers")
     else:
         return
     raise OptionNeeded(
-        f"{cells.source}: the target {reading.name!r} holds {problem}. "
-        "Name the column to predict with --target.",
+        Message(
+            "{source}: the target {name!r} {problem}. Name the column to predict with --target.",
+            source=cells.source,
+            name=reading.name,
+            problem=problem,
+        ),
         "targets",
         [name for name in reversed(cells.names) if name != reading.name],
     )

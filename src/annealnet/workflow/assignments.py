@@ -14,9 +14,12 @@ from annealnet.tables import Table
 from annealnet.tables.names import match_names, split_list
 from annealnet.tables.notation import DATE, TIME, hours, parse_number
 from annealnet.tables.recipe import Recipe
+from annealnet.translation import Message
 from annealnet.wording import listed
 
 _EQUALS = re.compile("[=＝]")
+_FIX_USAGE = Message("--fix takes COL=VALUE")
+_BOUND_USAGE = Message("--bound takes COL=LOW:HIGH")
 
 
 @dataclass(frozen=True)
@@ -54,24 +57,32 @@ class Assignments:
             return found[text]
         if self.class_column is None:
             raise ValueError(
-                f"{text!r} is not a target of this model, which predicts {listed(self.outputs)}."
+                Message(
+                    "{name!r} is not a target of this model, which predicts {targets}.",
+                    name=text,
+                    targets=listed(self.outputs),
+                )
             )
         name, _, label = text.replace("＝", "=").partition("=")
         if label and match_names([name], [self.class_column]):
             return self.output(label)
-        raise ValueError(f"This model predicts classes, so name one of them: {listed(self.outputs)}.")
+        raise ValueError(
+            Message(
+                "This model predicts classes, so name one of them: {classes}.", classes=listed(self.outputs)
+            )
+        )
 
     def wanted(self, text: str) -> tuple[str, float]:
         name, equals, value = text.replace("＝", "=").rpartition("=")
         if not equals:
-            raise ValueError(f"--reach takes COL=VALUE, not {text!r}.")
+            raise ValueError(Message("--reach takes COL=VALUE, not {text!r}.", text=text))
         name = self.output(name)
         return name, self._number(name, value)
 
     def weighted(self, text: str) -> tuple[str, float]:
         name, equals, value = text.replace("＝", "=").rpartition("=")
         if not equals:
-            raise ValueError(f"--weight takes COL=NUMBER, not {text!r}.")
+            raise ValueError(Message("--weight takes COL=NUMBER, not {text!r}.", text=text))
         return self.output(name), self._number("--weight", value)
 
     def factor(self, text: str) -> tuple[str, Any]:
@@ -86,16 +97,18 @@ class Assignments:
         return name, levels
 
     def fixed(self, text: str) -> tuple[str, Any]:
-        name, value = _split(text, self.inputs, "--fix takes COL=VALUE")
+        name, value = _split(text, self.inputs, _FIX_USAGE)
         return name, self._label(name, value) if name in self.labels else self._number(name, value)
 
     def bounded(self, text: str) -> tuple[str, Any]:
-        name, value = _split(text, [*self.inputs, *self.outputs], "--bound takes COL=LOW:HIGH")
+        name, value = _split(text, [*self.inputs, *self.outputs], _BOUND_USAGE)
         if name in self.labels:
             labels = [value] if value in self.labels[name] else split_list(value)
             return name, [self._label(name, label) for label in labels]
         if len(ends := re.split("[:：]", value)) != 2:
-            raise ValueError(f"--bound takes COL=LOW:HIGH, COL=LOW: or COL=:HIGH, not {text!r}.")
+            raise ValueError(
+                Message("--bound takes COL=LOW:HIGH, COL=LOW: or COL=:HIGH, not {text!r}.", text=text)
+            )
         return name, [self._number(name, end) if end.strip() else None for end in ends]
 
     def _label(self, name: str, text: str) -> str:
@@ -109,14 +122,26 @@ class Assignments:
             return float((pd.Timestamp(text) - pd.Timestamp(0)) / pd.Timedelta(days=1))
         number, unit = parse_number(text), self.units.get(name, "")
         if not number or number.unit not in ("", unit):
-            raise ValueError(f"{name!r} needs a number{f' in {unit}' if unit else ''}, not {text!r}.")
+            wanted = Message("a number in {unit}", unit=unit) if unit else Message("a number")
+            raise ValueError(
+                Message("{name!r} needs {wanted}, not {text!r}.", name=name, wanted=wanted, text=text)
+            )
         if "," in text and len(number.readings) > 1:
             raise ValueError(
-                f"{text!r} could hold a decimal comma or a thousands comma. Write it without one."
+                Message(
+                    "{text!r} could hold a decimal comma or a thousands comma. Write it without one.",
+                    text=text,
+                )
             )
         value = number.value(".")
         if unit == "%" and not number.unit and abs(value) > 1:
-            raise ValueError(f"{name!r} is a percentage. Write {text}%, or a fraction from 0 to 1.")
+            raise ValueError(
+                Message(
+                    "{name!r} is a percentage. Write {text}%, or a fraction from 0 to 1.",
+                    name=name,
+                    text=text,
+                )
+            )
         return value / 100 if number.unit == "%" else value
 
 
@@ -127,7 +152,14 @@ def assigned(given: Assigned, read: Callable[[str], tuple[str, Any]]) -> dict[st
     found: dict[str, Any] = {}
     for name, value in map(read, given):
         if found.setdefault(name, value) != value:
-            raise ValueError(f"{name!r} is given twice, as {found[name]} and as {value}. Keep one.")
+            raise ValueError(
+                Message(
+                    "{name!r} is given twice, as {first} and as {second}. Keep one.",
+                    name=name,
+                    first=found[name],
+                    second=value,
+                )
+            )
     return found
 
 
@@ -152,5 +184,11 @@ def _split(text: str, names: Sequence[str], usage: str) -> tuple[str, str]:
         if found := match_names([text[:at]], names):
             return found[text[:at]], text[at + 1 :]
     if not _EQUALS.search(text):
-        raise ValueError(f"{usage}, not {text!r}.")
-    raise ValueError(f"There is no input {_EQUALS.split(text)[0]!r}. Choose from {listed(names, 30)}.")
+        raise ValueError(Message("{usage}, not {text!r}.", usage=usage, text=text))
+    raise ValueError(
+        Message(
+            "There is no input {name!r}. Choose from {names}.",
+            name=_EQUALS.split(text)[0],
+            names=listed(names, 30),
+        )
+    )

@@ -26,6 +26,8 @@ from annealnet.studies.scoring.settings import (
 )
 from annealnet.tables import Table
 from annealnet.tables.formats import Source
+from annealnet.translation import Message
+from annealnet.wording import listed
 from annealnet.workflow.notes import Notes, OnNote
 from annealnet.workflow.preparing import network_for, prepare_tables
 from annealnet.workflow.publishing import check_destinations, publish, table_facts
@@ -147,7 +149,7 @@ def fit_table(
     if on_result:
         on_result(result)
     if not evaluation:
-        notes.add("No rows were held out, so there are no scores.")
+        notes.add(Message("No rows were held out, so there are no scores."))
     if path:
         notes.add(f"Saved the model, trained on all {len(data):,} rows, to {path}")
     if evaluation:
@@ -181,13 +183,21 @@ def _train(
 def _outlier_note(data: Table, outliers: list[int], scored: Evaluation | None) -> str:
     values = data.truth[np.isin(data.rows, outliers)]
     named = [
-        f"row {row} ({', '.join(f'{y:g}' for y in own)})" for row, own in zip(outliers, values, strict=True)
+        Message("row {row} ({values})", row=row, values=", ".join(f"{y:g}" for y in own))
+        for row, own in zip(outliers, values, strict=True)
     ]
-    listed = ", ".join(named[:10]) + (f" and {len(named) - 10} more" if len(named) > 10 else "")
-    scores = f" and of the scores, whose RMSE would be {scored.scores['rmse']:.4g}" if scored else ""
-    return (
-        f"Check the target in {listed}: it is far beyond the other rows', and the inputs do not explain it. "
-        f"It was left out of training{scores}. To train on every row as it is, pass --scaling robust."
+    if scored:
+        outcome = Message(
+            "It was left out of training and of the scores, whose RMSE would be {rmse:.4g}.",
+            rmse=scored.scores["rmse"],
+        )
+    else:
+        outcome = Message("It was left out of training.")
+    return Message(
+        "Check the target in {rows}: it is far beyond the other rows', and the inputs do not explain it. "
+        "{outcome} To train on every row as it is, pass --scaling robust.",
+        rows=listed(named, 10),
+        outcome=outcome,
     )
 
 

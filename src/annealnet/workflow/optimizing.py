@@ -15,6 +15,7 @@ from annealnet.studies.experiments.optimize import optimize
 from annealnet.studies.experiments.optimum import point_table
 from annealnet.studies.reports.optima import OptimumReport
 from annealnet.tables import read_like
+from annealnet.translation import Message
 from annealnet.wording import counted
 from annealnet.workflow.assignments import Assignments, assigned
 from annealnet.workflow.notes import Notes, OnNote
@@ -54,7 +55,9 @@ def optimize_table(
     """
     options, notes = options.updated(changes), Notes(on_note)
     if not (options.maximize or options.minimize or options.reach):
-        raise ValueError("Give a goal, or several: --maximize COL, --minimize COL or --reach COL=VALUE.")
+        raise ValueError(
+            Message("Give a goal, or several: --maximize COL, --minimize COL or --reach COL=VALUE.")
+        )
     sources = paths_among([model, options.data])
     check_table_name(options.out)
     check_outputs([options.out, *options.reports], sources)
@@ -82,7 +85,7 @@ def optimize_table(
     result = TableOptimum(optimum, model, runs, tuple(options.require), notes)
     notes.add(*optimum.notes)
     if not optimum.met:
-        notes.add("No allowed inputs give the outputs that were asked for. These come nearest.")
+        notes.add(Message("No allowed inputs give the outputs that were asked for. These come nearest."))
     if options.out:
         write_table(result.sheet, options.out)
         notes.add(f"Wrote {counted(len(result.sheet), 'setting')} to {options.out}")

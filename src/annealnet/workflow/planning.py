@@ -16,6 +16,7 @@ from annealnet.studies.experiments.rules import parse_rules
 from annealnet.tables.formats import Source, read_cells
 from annealnet.tables.names import find_column, find_columns, match_names
 from annealnet.tables.runs import as_sheet, describe_runs, holds_results, read_runs
+from annealnet.translation import Message
 from annealnet.wording import counted
 from annealnet.workflow.assignments import Assignments, assigned, each_name
 from annealnet.workflow.notes import Notes, OnNote
@@ -124,7 +125,7 @@ def suggest_table(
     )
     notes.add(*chosen.attrs["notes"])
     if not goals:
-        notes.add("With no goal, these are the runs that teach the model most.")
+        notes.add(Message("With no goal, these are the runs that teach the model most."))
     return _delivered(as_sheet(chosen, runs, cells, options), options.out, notes)
 
 

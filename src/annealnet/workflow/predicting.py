@@ -19,7 +19,6 @@ from annealnet.tables import Table, read_like
 from annealnet.tables.formats import Source
 from annealnet.tables.series import in_time_order, timeline_of
 from annealnet.translation import Message
-from annealnet.wording import counted
 from annealnet.workflow.notes import Notes, OnNote
 
 _DEFAULTS = PredictOptions()
@@ -48,7 +47,7 @@ def predict_table(
     check_outputs([options.out], paths_among([model, table]))
     model = usable_model(model, notes)
     if options.ahead and not model.lags_:
-        raise ValueError("--ahead needs a time-series model. Train one with --horizon or --lags.")
+        raise ValueError(Message("--ahead needs a time-series model. Train one with --horizon or --lags."))
     data = read_like(model.table_recipe(), table, options, series=bool(model.lags_))
 
     def report(share: float) -> None:
@@ -86,8 +85,8 @@ def usable_model(given: Model | StrPath, notes: Notes) -> Model:
     model = given if isinstance(given, Model) else open_model(given)
     model.check_fitted()
     if model.interrupted_:
-        name = "the model" if model is given else given
-        notes.add(f"Warning: {name} is unfinished, because its training was interrupted.")
+        name = Message("the model") if model is given else str(given)
+        notes.add(Message("Warning: {name} is unfinished, because its training was interrupted.", name=name))
     return model
 
 
@@ -101,12 +100,24 @@ def _forecast(
     line = timeline_of(series, setup, moments, options.ahead)
     predictions = forecast_table(model, line, options.interval, progress)
     if blank := int(predictions.iloc[:, 0].isna().sum()):
-        data.notes.append(f"The history is too short to predict {counted(blank, 'row')}, left blank.")
+        data.notes.append(
+            Message(
+                "The history is too short to predict {count:,} row, left blank.",
+                "The history is too short to predict {count:,} rows, left blank.",
+                count=blank,
+            )
+        )
     furthest = int(steps_ahead(line.known)[-1])
     if options.ahead and furthest > setup.steps_ahead and model.adjustments_:
         data.notes.append(
-            f"The model was scored {counted(setup.steps_ahead, 'step')} ahead. Train it with --horizon "
-            f"{furthest} to see its error this far ahead, and for the most accurate forecasts."
+            Message(
+                "The model was scored {count:,} step ahead. Train it with --horizon {furthest} "
+                "to see its error this far ahead, and for the most accurate forecasts.",
+                "The model was scored {count:,} steps ahead. Train it with --horizon {furthest} "
+                "to see its error this far ahead, and for the most accurate forecasts.",
+                count=setup.steps_ahead,
+                furthest=furthest,
+            )
         )
     order = [*series.rows.argsort(), *range(len(series), len(predictions))]
     return predictions.iloc[order].reset_index(drop=True)

@@ -17,9 +17,11 @@ from annealnet.tables.formats import Source
 from annealnet.tables.names import find_column, find_columns, split_list
 from annealnet.tables.series import in_time_order
 from annealnet.tables.summary import summarize
-from annealnet.translation import Message
+from annealnet.translation import Message, message_of
 from annealnet.workflow.notes import Notes
 from annealnet.workflow.series import as_series, as_test_series, with_time_column
+
+_LAST_SEED = 2**32 - 1
 
 
 def prepare_table(source: Source, options: StudyOptions) -> Table:
@@ -54,12 +56,20 @@ def prepare_table(source: Source, options: StudyOptions) -> Table:
 
 def prepare_tables(source: Source, options: StudyOptions, notes: Notes) -> tuple[Table, Table | None]:
     """The table to train on, and the user's own test rows if there are any."""
+    if not 0 <= options.seed <= _LAST_SEED:
+        raise ValueError(
+            Message(
+                "--seed takes a whole number from 0 to {last:,}; got {seed}.",
+                last=_LAST_SEED,
+                seed=options.seed,
+            )
+        )
     data = prepare_table(source, options)
     notes.add(summarize(data))
     if not options.has_test:
         return data, None
     test = read_test_rows(source, data, options, options)
-    notes.add(*(f"{test.source}: {note}" for note in test.notes))
+    notes.add(*(Message("{table}: {note}", table=test.source, note=note) for note in test.notes))
     return data, test
 
 
@@ -85,9 +95,8 @@ def read_test_rows(source: Source, training: Table, options: FileOptions, places
         if stop.option not in ("sheet", "range", "targets_from"):
             raise
         flag = stop.option.replace("_", "-")
-        raise OptionNeeded(
-            str(stop).replace(f"--{flag}", f"--test-{flag}"), f"test_{stop.option}", stop.choices
-        ) from None
+        message = Message.composed(str.replace, message_of(stop), f"--{flag}", f"--test-{flag}")
+        raise OptionNeeded(message, f"test_{stop.option}", stop.choices) from None
     return as_test_series(test, training.timeline) if training.timeline else test
 
 
@@ -112,7 +121,7 @@ def _layer_sizes(given: Sequence[int] | int | str | None) -> Any:
         return tuple(int(size) for size in split_list(given))
     except ValueError:
         raise ValueError(
-            f"--hidden takes sizes like 12 or 32,16, or the word search; got {given!r}."
+            Message("--hidden takes sizes like 12 or 32,16, or the word search; got {given!r}.", given=given)
         ) from None
 
 

@@ -1,7 +1,7 @@
 """The outputs that `fit` and `compare` share: the report, the figures and the facts for `--json`."""
 
+import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from annealnet.files import StrPath, check_kind, check_outputs, paths_among
@@ -34,7 +34,8 @@ def publish(result: Publishable, table: Table, options: ReportOptions, notes: No
 
 def report_headings(table: Table) -> tuple[str, list[str]]:
     """The title of a report on this table, and the remarks that close it."""
-    title = Message("{table}: {targets}", table=Path(table.source).name, targets=", ".join(table.targets))
+    file = Message.composed(os.path.basename, table.source)
+    title = Message("{table}: {targets}", table=file, targets=", ".join(table.targets))
     left_out = [
         Message("The column {name} was left out: {reason}.", name=name, reason=reason)
         for name, reason in table.left_out.items()

@@ -15,7 +15,7 @@ from annealnet.options import SeriesOptions
 from annealnet.studies.scoring.results import ScoredMethods, ScoredModel
 from annealnet.tables import Table
 from annealnet.tables.series import in_time_order, timeline_of
-from annealnet.translation import Message
+from annealnet.translation import Message, message_of
 from annealnet.wording import listed
 
 _YEAR = re.compile("years?|yr|年份?|年度", re.IGNORECASE)
@@ -50,8 +50,12 @@ def as_test_series(test: Table, training: Timeline) -> Table:
         return test.lagged(training.as_history_of(timeline_of(test, training.setup, moments)))
     except ValueError as error:
         raise ValueError(
-            f"{test.source}: {error} Test rows need their own history, unless their dates carry straight on "
-            "from the training rows."
+            Message(
+                "{source}: {problem} Test rows need their own history, unless "
+                "their dates carry straight on from the training rows.",
+                source=test.source,
+                problem=message_of(error),
+            )
         ) from None
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from annealnet.data.schema import MAX_COLUMNS
+from annealnet.translation import Message
 
 Lags = tuple[int, ...]  # rising, from 1
 _RANGE = re.compile(r"(\d{1,9})(?:-(\d{1,9}))?")
@@ -24,12 +25,17 @@ def read_lags(given: int | str | Sequence[int] | None) -> Lags:
     spans = [(int(match[1]), int(match[2] or match[1])) for match in matches if match]
     if len(spans) < len(matches) or not all(0 < first <= last for first, last in spans):
         raise ValueError(
-            f"lags must be a number of earlier rows, such as 3, or a list like 1,2,24,168; got {given!r}."
+            Message(
+                "lags must be a number of earlier rows, such as 3, or a list like 1,2,24,168; got {given!r}.",
+                given=given,
+            )
         )
     if isinstance(given, Integral):
         spans = [(1, int(given))]
     if sum(last - first + 1 for first, last in spans) > MAX_COLUMNS:
-        raise ValueError(f"A model takes at most {MAX_COLUMNS:,} inputs. Use fewer lags.")
+        raise ValueError(
+            Message("A model takes at most {limit:,} inputs. Use fewer lags.", limit=MAX_COLUMNS)
+        )
     return tuple(sorted({lag for first, last in spans for lag in range(first, last + 1)}))
 
 
@@ -64,7 +70,11 @@ def with_lags(X: pd.DataFrame, y: pd.DataFrame, lags: Lags) -> pd.DataFrame:
     """X with each target's earlier values beside it, blank where the series has none."""
     earlier = {lag_name(name, lag): y[name].shift(lag) for name in y for lag in lags}
     if taken := [name for name in earlier if name in X]:
-        raise ValueError(f"A column is already named {taken[0]!r}, which a lagged input needs. Rename it.")
+        raise ValueError(
+            Message(
+                "A column is already named {name!r}, which a lagged input needs. Rename it.", name=taken[0]
+            )
+        )
     return pd.concat([X, pd.DataFrame(earlier)], axis=1)
 
 

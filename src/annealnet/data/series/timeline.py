@@ -13,6 +13,7 @@ from annealnet.data.series.calendar import Step, find_step, lay_out
 from annealnet.data.series.lags import Lags, has_history, read_lags, usual_lags
 from annealnet.data.series.seasons import find_seasons
 from annealnet.options import MOST_STEPS, SeriesOptions
+from annealnet.translation import Message
 
 MOST_BLANK_STEPS = 1_000_000
 
@@ -156,13 +157,21 @@ def moments_of(X: Any, y: Any) -> pd.Series | None:
 def _positions(moments: pd.Series, step: Step) -> np.ndarray:
     if (positions := step.positions(moments.to_numpy())) is None:
         raise ValueError(
-            f"The rows do not keep the steps of {moments.name} that the model was trained on, so its lags "
-            "would mean something else. Give one row for each of those steps."
+            Message(
+                "The rows do not keep the steps of {name} that the model was trained on, so "
+                "its lags would mean something else. Give one row for each of those steps.",
+                name=moments.name,
+            )
         )
     if positions[-1] > len(moments) + MOST_BLANK_STEPS:
         jump = np.diff(positions).argmax()
         raise ValueError(
-            f"{moments.name} jumps from {moments.iloc[jump]} to {moments.iloc[jump + 1]}. Correct it."
+            Message(
+                "{name} jumps from {before} to {after}. Correct it.",
+                name=moments.name,
+                before=moments.iloc[jump],
+                after=moments.iloc[jump + 1],
+            )
         )
     return positions
 

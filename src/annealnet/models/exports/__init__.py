@@ -10,6 +10,7 @@ from pathlib import Path
 from annealnet.files import StrPath, replacing
 from annealnet.models.exports.computation import describe
 from annealnet.models.model import Model
+from annealnet.translation import Message
 
 # Each form's suffix, and the most weights that it can hold and still be opened or read.
 FORMS = {
@@ -45,5 +46,5 @@ def choose_form(path: StrPath, to: str | None) -> str:
 def render(model: Model, form: str, name: str = "model") -> bytes:
     """The content of an export. A MATLAB function is given the `name` of its file."""
     computation = describe(model)
-    computation.check_size(computation.n_weights, FORMS[form][1], "weights", form)
+    computation.check_size(computation.n_weights, FORMS[form][1], Message("weights"), form)
     return import_module(f"annealnet.models.exports.{form}").render(computation, name)

@@ -16,6 +16,7 @@ from annealnet.models.links import LARGEST_EXPONENT, LOG, Link
 from annealnet.models.model import Classifier, Model
 from annealnet.models.targets import Numbers
 from annealnet.network.layout import ACTIVATIONS
+from annealnet.translation import Message
 
 
 @dataclass
@@ -60,10 +61,15 @@ class Computation:
     def check_size(self, count: int, limit: int, what: str, form: str) -> None:
         if count > limit:
             raise ValueError(
-                f"This model needs {count:,} {what}, and an export to {form} holds {limit:,}. "
-                "Train one small network, with `annealnet fit TABLE --method bp --hidden 8` or "
-                'method="bp", hidden=(8,), '
-                "on fewer columns if need be."
+                Message(
+                    "This model needs {count:,} {what}, and an export to {form} holds "
+                    "{limit:,}. Train one small network, with `annealnet fit TABLE --method "
+                    'bp --hidden 8` or method="bp", hidden=(8,), on fewer columns if need be.',
+                    count=count,
+                    what=what,
+                    form=form,
+                    limit=limit,
+                )
             )
 
 

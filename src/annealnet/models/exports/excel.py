@@ -11,6 +11,7 @@ from annealnet.models.encoding.columns import CategoryColumn
 from annealnet.models.exports.computation import Computation, labels_of
 from annealnet.models.exports.expression import Expression
 from annealnet.models.exports.notation import ElementWriter, Text
+from annealnet.translation import Message
 
 _SHEET_COLUMNS = 16_384
 _MAX_ROWS = 100
@@ -78,7 +79,7 @@ def render(computation: Computation, name: str) -> bytes:
     sheet = book.add_worksheet("Predict")
     writer = _Writer(computation, book.add_worksheet("Constants"))
     longest = max((len(column.categories) + 2 for column in computation.category_columns), default=0)
-    computation.check_size(max(writer.width, longest), _SHEET_COLUMNS, "columns", "excel")
+    computation.check_size(max(writer.width, longest), _SHEET_COLUMNS, Message("columns"), "excel")
 
     results = _results(computation, writer)
     formulas = results + _codes(computation, writer)

@@ -7,12 +7,13 @@ import numpy as np
 
 from annealnet.models.exports.computation import Computation, labels_of
 from annealnet.models.exports.expression import Expression
+from annealnet.translation import Message
 from annealnet.version import __version__
 
 try:
     from onnx import TensorProto, helper, numpy_helper
 except ImportError:
-    raise ValueError("An export to ONNX needs the onnx package: pip install onnx") from None
+    raise ValueError(Message("An export to ONNX needs the onnx package: pip install onnx")) from None
 
 _OPSETS = {"": 13, "ai.onnx.ml": 2}
 _IR_VERSION = 7  # the oldest for those, so that old runtimes load the file

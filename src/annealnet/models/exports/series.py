@@ -4,14 +4,17 @@ from annealnet.models.encoding.columns import NumberColumn
 from annealnet.models.exports.expression import Expression, Steps, apply, concat, constant, take, variable
 from annealnet.models.links import LARGEST_EXPONENT
 from annealnet.models.model import Model
+from annealnet.translation import Message
 
 
 def adjusted_numbers(model: Model, steps: Steps) -> Expression:
     """The numeric inputs as the networks take them. Each target's offset becomes a step."""
     if model.series_ and model.series_.smoothers:
         raise ValueError(
-            "This model reads the whole past of its series, and an export takes one row at a time. Train "
-            "it with --lags and no --horizon, or with a named method such as --method bp."
+            Message(
+                "This model reads the whole past of its series, and an export takes one row at a time. "
+                "Train it with --lags and no --horizon, or with a named method such as --method bp."
+            )
         )
     columns = {at: own for at, own in enumerate(model.columns_) if isinstance(own, NumberColumn)}
     raw, width = variable("numbers", len(columns)), len(model.lags_)

@@ -16,6 +16,7 @@ from annealnet.models.series.recursion import fill_in, lagged_values, steps_ahea
 from annealnet.options import MOST_STEPS
 from annealnet.tables.frames import as_inputs
 from annealnet.tables.series import with_known_inputs
+from annealnet.translation import Message
 
 
 def forecast(
@@ -45,7 +46,13 @@ def forecast(
     if not (series := model.series_):
         raise ValueError("This model was not trained with lags, so it cannot forecast a series.")
     if not 0 <= ahead <= MOST_STEPS * 100:
-        raise ValueError(f"ahead must be a number of steps from 0 to {MOST_STEPS * 100:,}; got {ahead}.")
+        raise ValueError(
+            Message(
+                "ahead must be a number of steps from 0 to {limit:,}; got {ahead}.",
+                limit=MOST_STEPS * 100,
+                ahead=ahead,
+            )
+        )
     moments, recipe = moments_of(X, y), model.table_recipe()
     y = pd.DataFrame(y).infer_objects().set_axis(model.target_names_, axis=1).reset_index(drop=True)
     names = model.schema_.names[: -len(model.lags_) * y.shape[1]]
@@ -76,8 +83,12 @@ def forecast_table(
     filled = fill_in(past.through_networks(model), past.y, lags, progress)
     if not len(steps := np.flatnonzero(has_history(~np.isnan(filled).any(axis=1), lags))):
         raise ValueError(
-            f"This model needs {lags[-1]} known values of the target before a row that it predicts "
-            f"(its lags are {lags_in_brief(lags)})."
+            Message(
+                "This model needs {count} known values of the target "
+                "before a row that it predicts (its lags are {lags}).",
+                count=lags[-1],
+                lags=lags_in_brief(lags),
+            )
         )
     inputs = past.inputs(steps, lagged_values(filled, steps, np.array(lags)))
     if isinstance(model, Regressor) and model.adjustments_:

@@ -12,6 +12,7 @@ from annealnet.data.series.lags import lag_names
 from annealnet.data.series.timeline import Setup
 from annealnet.models.series.adjustment import Adjustment
 from annealnet.models.series.smoother import Smoother
+from annealnet.translation import Message
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,12 @@ class StepErrors:
     def reach(self, coverage: float, steps: np.ndarray) -> np.ndarray:
         count, last = len(self.sizes), len(self.growth)
         if (rank := math.ceil(coverage * (count + 1) - 1e-9)) > count:
-            raise ValueError(f"This model's errors support a coverage of at most {count / (count + 1):.3g}.")
+            raise ValueError(
+                Message(
+                    "This model's errors support a coverage of at most {coverage:.3g}.",
+                    coverage=count / (count + 1),
+                )
+            )
         usual = self.growth[np.minimum(steps, last) - 1] * np.maximum(steps / last, 1) ** self.exponent
         return np.asarray(self.sizes[rank - 1] * usual)
 

@@ -27,6 +27,7 @@ from annealnet.models.training.tuning import search_design, search_hidden, searc
 from annealnet.network.layout import SQUARED
 from annealnet.network.methods import with_solver
 from annealnet.network.stages import Backprop, Sampling
+from annealnet.translation import Message
 
 SEARCH_FOLDS = 3
 FIRST_DESIGNS_WORK = 0.05  # of a thorough fit; the search for better designs takes the rest
@@ -158,7 +159,7 @@ def _search_choices(trainer: Trainer, settings: Settings, design: Design) -> Fit
     held = HeldOut(rows, folds)
     if not len(held):
         raise ValueError(
-            "There are too few rows to hold any out, which a search needs. Give the setting a value."
+            Message("There are too few rows to hold any out, which a search needs. Give the setting a value.")
         )
     deadline, trainer.deadline = trainer.deadline, (perf_counter() + trainer.deadline) / 2  # leave half
     for search in searches:

@@ -15,6 +15,7 @@ from annealnet.network.run import Stage
 from annealnet.network.stages import Sampling
 from annealnet.network.stages.backprop import SOLVERS
 from annealnet.search.checks import check_choice, check_count, check_positive, check_share
+from annealnet.translation import Message
 
 EFFORTS = {"quick": 0.4, "normal": 1.0, "thorough": 1.5}  # how each multiplies the stages' default lengths
 MAX_NETWORKS = 1000
@@ -100,6 +101,9 @@ def _layer_sizes(hidden: int | Sequence[int]) -> tuple[int, ...]:
     sizes: Any = [hidden] if isinstance(hidden, (numbers.Number, str)) else hidden
     if not all(isinstance(size, numbers.Integral) and int(size) > 0 for size in sizes):
         raise ValueError(
-            f"hidden must be layer sizes such as (12,) or (64, 32), or 'search'; got {hidden!r}."
+            Message(
+                "hidden must be layer sizes such as (12,) or (64, 32), or 'search'; got {hidden!r}.",
+                hidden=hidden,
+            )
         )
     return tuple(map(int, sizes))

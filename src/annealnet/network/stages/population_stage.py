@@ -12,7 +12,7 @@ from annealnet.network.run import Run
 from annealnet.network.solvers.descent import refine
 from annealnet.search.checks import check_choice, check_count, check_positive
 from annealnet.search.population import PopulationSearch
-from annealnet.translation import tr
+from annealnet.translation import Message, tr
 
 MAX_GENES = 200_000_000
 REFINING_BATCH = 32
@@ -104,8 +104,13 @@ class PopulationStage:
     def _start_and_limits(self, run: Run) -> tuple[np.ndarray, np.ndarray]:
         if self.population * run.network.n_weights > MAX_GENES:
             raise ValueError(
-                f"A population of {self.population:,} networks with {run.network.n_weights:,} weights "
-                f"each is past the limit of {MAX_GENES:,} weights in all. Make either smaller."
+                Message(
+                    "A population of {population:,} networks with {weights:,} weights each "
+                    "is past the limit of {limit:,} weights in all. Make either smaller.",
+                    population=self.population,
+                    weights=run.network.n_weights,
+                    limit=MAX_GENES,
+                )
             )
         if self.weight_limit is None:
             limits = np.maximum(self.bound * usual_range(run.network), np.abs(run.weights))

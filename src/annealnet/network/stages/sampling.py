@@ -17,7 +17,7 @@ from annealnet.network.sampling.chains import Chain, ClassChain, NumberChain
 from annealnet.network.solvers.lbfgs import GRADIENT_COST
 from annealnet.network.stages.stored import StoredStage
 from annealnet.search.checks import check_count, check_positive
-from annealnet.translation import tr
+from annealnet.translation import Message, tr
 
 USUAL_ROUNDS = 80
 USUAL_LEAPS = 100
@@ -105,7 +105,11 @@ class Sampling(StoredStage):
     def _chains(self, run: Run) -> Sequence[Chain]:
         network, leaps = run.network, int(self.leaps)
         if len(network.sizes) > 3 or (network.loss != SQUARED and len(network.sizes) < 3):
-            raise ValueError(f"Sampling needs one hidden layer; this network has {len(network.sizes) - 2}.")
+            raise ValueError(
+                Message(
+                    "Sampling needs one hidden layer; this network has {count}.", count=len(network.sizes) - 2
+                )
+            )
         if network.loss != SQUARED:
             return [ClassChain(network._replace(loss=CROSS_ENTROPY), run.weights, leaps, run.rng)]
         return [NumberChain(run, target, leaps) for target in range(network.n_outputs)]

@@ -8,10 +8,12 @@ import numpy as np
 
 from annealnet.studies.experiments.input_space import as_names, finite_number, read_ends
 from annealnet.studies.experiments.rules import Columns, Rule, parse_rules
+from annealnet.translation import Message
 from annealnet.wording import listed
 
 TOLERANCE = 1e-3  # of a wanted or bounded output: in standard deviations of a target, or in probability
 PENALTY = 100.0  # on each such unit by which a limit is missed
+_AIMS = {"maximize": Message("to maximize"), "minimize": Message("to minimize"), "reach": Message("to reach")}
 
 
 class Goal(NamedTuple):
@@ -44,16 +46,32 @@ def read_goals(
     found: dict[str, Goal] = {}
     for goal in goals:
         if goal.name not in names:
-            raise ValueError(f"There is no {noun} {goal.name!r}. Choose from {listed(names, 30)}.")
+            raise ValueError(
+                Message(
+                    "There is no {noun} {name!r}. Choose from {names}.",
+                    noun=noun,
+                    name=goal.name,
+                    names=listed(names, 30),
+                )
+            )
         if found.setdefault(goal.name, goal) != goal:
             raise ValueError(
-                f"{goal.name!r} has two goals, to {found[goal.name].verb} and to {goal.verb}. Choose one."
+                Message(
+                    "{name!r} has two goals, {first} and {second}. Choose one.",
+                    name=goal.name,
+                    first=_AIMS[found[goal.name].verb],
+                    second=_AIMS[goal.verb],
+                )
             )
     for name, weight in (weights or {}).items():
         if str(name) not in found:
-            raise ValueError(f"{str(name)!r} has a weight but no goal.")
+            raise ValueError(Message("{name!r} has a weight but no goal.", name=str(name)))
         if finite_number(weight, name) <= 0:
-            raise ValueError(f"The weight of {str(name)!r} must be above 0; got {weight}.")
+            raise ValueError(
+                Message(
+                    "The weight of {name!r} must be above 0; got {weight}.", name=str(name), weight=weight
+                )
+            )
         found[str(name)] = found[str(name)]._replace(weight=float(weight))
     return list(found.values())
 
@@ -89,7 +107,14 @@ class Demands:
         }
         for name, (low, high) in self.ranges.items():
             if low > high:
-                raise ValueError(f"The low limit of {name!r}, {low:g}, is above its high one, {high:g}.")
+                raise ValueError(
+                    Message(
+                        "The low limit of {name!r}, {low:g}, is above its high one, {high:g}.",
+                        name=name,
+                        low=low,
+                        high=high,
+                    )
+                )
         self.weights = np.array([goal.weight / sum(own.weight for own in goals) for goal in goals])
 
     def losses(self, columns: Columns) -> np.ndarray:

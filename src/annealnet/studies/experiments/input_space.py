@@ -12,9 +12,11 @@ from annealnet.data.factors import Factors
 from annealnet.models.encoding.columns import CategoryColumn, Column, NumberColumn
 from annealnet.studies.experiments.region import Region, on_grid
 from annealnet.studies.experiments.rules import Rule
+from annealnet.translation import Message
 from annealnet.wording import listed
 
 _SETTINGS = 200  # a setting is given to one part in this many of its range, or up to ten times finer
+_INPUT = Message("input")
 
 
 class InputSpace:
@@ -38,7 +40,7 @@ class InputSpace:
         self.columns, self.names = list(columns), [column.name for column in columns]
         check_inputs([*fix, *bounds], self.names)
         if both := [name for name in fix if name in bounds]:
-            raise ValueError(f"{both[0]!r} is both fixed and bounded. Choose one.")
+            raise ValueError(Message("{name!r} is both fixed and bounded. Choose one.", name=both[0]))
         self.codes: dict[int, np.ndarray] = {}
         self.counts, limits = set(counts), []
         for at, column in enumerate(columns):
@@ -59,8 +61,12 @@ class InputSpace:
         ruled = {name: rule for rule in rules for name in rule.names}
         if labelled := [self.names[at] for at in self.codes if self.names[at] in ruled]:
             raise ValueError(
-                f"The rule {ruled[labelled[0]].text!r} needs numbers, and {labelled[0]!r} holds labels. "
-                "Fix it, or bound it to some of them."
+                Message(
+                    "The rule {rule!r} needs numbers, and {name!r} holds labels. "
+                    "Fix it, or bound it to some of them.",
+                    rule=ruled[labelled[0]].text,
+                    name=labelled[0],
+                )
             )
         self._ruled = [at for at, name in enumerate(self.names) if name in ruled]
         self._region = self._new_region()
@@ -80,16 +86,26 @@ class InputSpace:
     def notes(self) -> list[str]:
         """What was assumed without being asked, and rules that make no difference."""
         notes = [
-            f"Kept {rule.text}, which holds in every row. Pass --ignore-sums to lift that."
+            Message("Kept {rule}, which holds in every row. Pass --ignore-sums to lift that.", rule=rule.text)
             for rule in self.rules
             if rule.is_inferred
         ]
         numbers = [own for own, width in zip(self.columns, self.widths, strict=True) if width]
         was_whole = [own.name for own in numbers if isinstance(own, NumberColumn) and own.integer]
         if counts := [name for name in was_whole if name in self.counts]:
-            notes.append(f"Kept whole, as counts: {listed(counts)}. Pass --continuous to allow fractions.")
+            notes.append(
+                Message(
+                    "Kept whole, as counts: {names}. Pass --continuous to allow fractions.",
+                    names=listed(counts),
+                )
+            )
         if levels := [name for name in was_whole if name not in self.counts]:
-            notes.append(f"Free to lie between their levels: {listed(levels)}. Pass --whole for a count.")
+            notes.append(
+                Message(
+                    "Free to lie between their levels: {names}. Pass --whole for a count.",
+                    names=listed(levels),
+                )
+            )
         return notes + (self._region.idle_rules() if self._region else [])
 
     def allowed(self, points: np.ndarray) -> np.ndarray:
@@ -185,9 +201,9 @@ def counts_among(columns: Sequence[Column], factors: Factors, whole: Any, contin
     """The inputs that stay whole: those that always were, but for factor levels; or as the user says."""
     whole, continuous = as_names(whole), as_names(continuous)
     numbers = {column.name: column for column in columns if isinstance(column, NumberColumn)}
-    check_inputs([*whole, *continuous], list(numbers), "numeric input")
+    check_inputs([*whole, *continuous], list(numbers), Message("numeric input"))
     if both := [name for name in whole if name in continuous]:
-        raise ValueError(f"{both[0]!r} cannot be both whole and continuous. Choose one.")
+        raise ValueError(Message("{name!r} cannot be both whole and continuous. Choose one.", name=both[0]))
     counts = {name for name, column in numbers.items() if column.integer}
     return counts.difference(factors.levels, continuous).union(whole)
 
@@ -199,9 +215,16 @@ def as_names(given: Any) -> list[str]:
     )
 
 
-def check_inputs(given: Sequence[str], names: Sequence[str], what: str = "input") -> None:
+def check_inputs(given: Sequence[str], names: Sequence[str], noun: str = _INPUT) -> None:
     if unknown := [name for name in given if name not in names]:
-        raise ValueError(f"There is no {what} {unknown[0]!r}. Choose from {listed(names, 30)}.")
+        raise ValueError(
+            Message(
+                "There is no {noun} {name!r}. Choose from {names}.",
+                noun=noun,
+                name=unknown[0],
+                names=listed(names, 30),
+            )
+        )
 
 
 def _codes(column: CategoryColumn, allowed: Any) -> np.ndarray:
@@ -211,7 +234,14 @@ def _codes(column: CategoryColumn, allowed: Any) -> np.ndarray:
         return np.array(list(known.values()) or [0])
     labels = as_names(allowed)
     if not labels or not set(labels) <= set(known):
-        raise ValueError(f"{column.name!r} can be {', '.join(list(known)[:30])}; not {', '.join(labels)}.")
+        raise ValueError(
+            Message(
+                "{name!r} can be {known}; not {given}.",
+                name=column.name,
+                known=listed(list(known), 30),
+                given=listed(labels, 30),
+            )
+        )
     return np.array([known[label] for label in labels])
 
 
@@ -220,8 +250,16 @@ def _range(column: NumberColumn, ends: Any, is_count: bool) -> tuple[float, floa
     first, last = (math.ceil(low), math.floor(high)) if is_count else (low, high)
     if first > last:
         raise ValueError(
-            f"No {'whole number' if is_count else 'value'} of {column.name!r} lies from {low:g} to "
-            f"{high:g}. So far it ran from {column.low:g} to {column.high:g}."
+            Message(
+                "No {kind} of {name!r} lies from {low:g} to {high:g}. "
+                "So far it ran from {lowest:g} to {highest:g}.",
+                kind=Message("whole number") if is_count else Message("value"),
+                name=column.name,
+                low=low,
+                high=high,
+                lowest=column.low,
+                highest=column.high,
+            )
         )
     return first, last
 
@@ -242,4 +280,4 @@ def finite_number(value: Any, name: str) -> float:
             return number
     except (TypeError, ValueError):
         pass
-    raise ValueError(f"{name!r} needs a finite number, not {value!r}.")
+    raise ValueError(Message("{name!r} needs a finite number, not {value!r}.", name=name, value=value))

@@ -27,6 +27,7 @@ from annealnet.studies.experiments.input_space import InputSpace, counts_among
 from annealnet.studies.experiments.optimum import Findings, Optimum, describe
 from annealnet.studies.experiments.peaks import distinct_peaks, find_peaks, run_search, scaled_down
 from annealnet.studies.experiments.rules import Columns, with_sums
+from annealnet.translation import Message
 
 MOST_GOALS = 20
 _ALTERNATIVES = 3
@@ -76,10 +77,12 @@ def optimize(
     """
     model.check_fitted()
     inputs, outputs = list(model.schema_.names), model.output_names_
-    noun = "class" if isinstance(model, Classifier) else "target"
+    noun = Message("class") if isinstance(model, Classifier) else Message("target")
     goals = read_goals(outputs, noun, maximize, minimize, reach, weights)
     if not 1 <= len(goals) <= MOST_GOALS:
-        raise ValueError(f"Give a goal, or up to {MOST_GOALS}: maximize, minimize or reach.")
+        raise ValueError(
+            Message("Give a goal, or up to {most}: maximize, minimize or reach.", most=MOST_GOALS)
+        )
     values = None if data is None else model.read(data)
     factors = model.factors_ or (Factors() if values is None else find_factors(values, model.schema_))
     footprint = model.footprint_ if values is None else Footprint.of_rows(model.ensemble_.encoder, values)

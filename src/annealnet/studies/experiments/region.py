@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from annealnet.studies.experiments.rules import Rule
-from annealnet.wording import joined, listed
+from annealnet.translation import Message
+from annealnet.wording import joined, listed, quoted
 
 _TOLERANCE = 1e-11  # of a rule, in its own typical changes over the box
 _MARGIN = 1e-7  # by which "<" is kept
@@ -59,14 +60,22 @@ class Region:
             others = [other for other in rules if other is not rule]
             if others and not len(Region(others, self.names, self.limits, self.steps).members):
                 rules = others
-        texts = list(dict.fromkeys(repr(rule.text) for rule in rules))
+        texts, ranges = list(dict.fromkeys(quoted(rule.text) for rule in rules)), self._ranges(rules)
         if len(texts) > 1:
-            cause = f"The rules {joined(texts)} contradict each other"
+            cause = Message(
+                "The rules {rules} contradict each other, where {ranges}.",
+                rules=Message.composed(joined, texts),
+                ranges=ranges,
+            )
         else:
-            cause = f"No setting meets the rule {texts[0]}"
-        found = [repr(rule.text) for rule in rules if rule.is_inferred]
-        remedy = f" {joined(found)} held in every row; --ignore-sums lifts that." if found else ""
-        return f"{cause}, where {self._ranges(rules)}.{remedy}"
+            cause = Message("No setting meets the rule {rule}, where {ranges}.", rule=texts[0], ranges=ranges)
+        if not (found := [quoted(rule.text) for rule in rules if rule.is_inferred]):
+            return cause
+        return Message(
+            "{cause} {rules} held in every row; --ignore-sums lifts that.",
+            cause=cause,
+            rules=Message.composed(joined, found),
+        )
 
     def idle_rules(self) -> list[str]:
         """A note on each rule that holds everywhere. It may be in other units than its columns."""
@@ -75,20 +84,21 @@ class Region:
         holds = self._violations(self._excess(points)).max(axis=0) <= _TOLERANCE
         binding = {rule.text for rule, always in zip(self.rules, holds, strict=True) if not always}
         return [
-            f"The rule {text!r} makes no difference, as {self._ranges([rule])}."
+            Message(
+                "The rule {rule!r} makes no difference, as {ranges}.", rule=text, ranges=self._ranges([rule])
+            )
             for text, rule in {rule.text: rule for rule in self.rules if not rule.is_inferred}.items()
             if text not in binding
         ]
 
     def _ranges(self, rules: Sequence[Rule]) -> str:
-        ranges = []
-        for name, (low, high), step in zip(self.names, self.limits, self.steps, strict=True):
-            if any(name in rule.names for rule in rules):
-                kind = "is a whole number" if step == 1 else "runs"
-                ranges.append(
-                    f"{name} is {low:g}" if low == high else f"{name} {kind} from {low:g} to {high:g}"
-                )
-        return listed(ranges)
+        return listed(
+            [
+                _range(name, low, high, step)
+                for name, (low, high), step in zip(self.names, self.limits, self.steps, strict=True)
+                if any(name in rule.names for rule in rules)
+            ]
+        )
 
     def _settled(self, points: np.ndarray) -> np.ndarray:
         """Project, then round one input at a time, the coarsest first, while the others make up for it."""
@@ -159,3 +169,11 @@ class Region:
 def on_grid(values: np.ndarray, step: float, low: float, high: float) -> np.ndarray:
     """The nearest multiples of `step`, a power of ten, that lie within the limits; or else the limits."""
     return np.round(values, -round(np.log10(step))).clip(low, high) + 0.0
+
+
+def _range(name: str, low: float, high: float, step: float) -> str:
+    if low == high:
+        return Message("{name} is {value:g}", name=name, value=low)
+    if step == 1:
+        return Message("{name} is a whole number from {low:g} to {high:g}", name=name, low=low, high=high)
+    return Message("{name} runs from {low:g} to {high:g}", name=name, low=low, high=high)

@@ -11,6 +11,7 @@ import numpy as np
 
 from annealnet.data.factors import ConstantSum
 from annealnet.tables.names import match_names
+from annealnet.translation import Message
 from annealnet.wording import listed
 
 MAX_LENGTH, MAX_DEPTH = 2000, 20
@@ -71,7 +72,11 @@ class _Parser:
 
     def __init__(self, text: str, names: Sequence[str]) -> None:
         if not isinstance(text, str) or len(text) > MAX_LENGTH:
-            raise ValueError(f'A rule is text of up to {MAX_LENGTH:,} characters, such as "A + B <= 60".')
+            raise ValueError(
+                Message(
+                    'A rule is text of up to {limit:,} characters, such as "A + B <= 60".', limit=MAX_LENGTH
+                )
+            )
         self.text, self.rest, self.depth = text.strip(), _folded(text).strip(), 0
         self.names = {_folded(name): name for name in names}
         self.used: list[str] = []
@@ -84,11 +89,16 @@ class _Parser:
             found.append((sign.replace(">", "<"), partial(_combine, low, [(np.subtract, high)])))
             left = right
         if self.rest:
-            self._fail(f"{self.rest!r} is not expected. A rule has names, numbers, + - * / ^ and brackets")
+            self._fail(
+                Message(
+                    "{rest!r} is not expected. A rule has names, numbers, + - * / ^ and brackets",
+                    rest=self.rest,
+                )
+            )
         if not found:
-            self._fail("it needs one of <=, >= and =")
+            self._fail(Message("it needs one of <=, >= and ="))
         if not self.used:
-            self._fail("it names no column")
+            self._fail(Message("it names no column"))
         return [Rule(self.text, tuple(dict.fromkeys(self.used)), sign, excess) for sign, excess in found]
 
     def _sum(self) -> Expression:
@@ -103,7 +113,7 @@ class _Parser:
     def _signed(self) -> Expression:
         self.depth += 1
         if self.depth > MAX_DEPTH:
-            self._fail(f"it is nested more than {MAX_DEPTH} deep")
+            self._fail(Message("it is nested more than {limit} deep", limit=MAX_DEPTH))
         if not self._name_ahead() and (symbol := self._take("+", "-")):
             value: Expression = partial(_combine, _constant(0), [(_OPERATIONS[symbol], self._signed())])
         else:
@@ -125,12 +135,18 @@ class _Parser:
             return partial(_combine, value, [(np.multiply, self._signed())]) if self._name_ahead() else value
         if self._take("("):
             inner = self._sum()
-            return inner if self._take(")") else self._fail("a bracket is not closed")
+            return inner if self._take(")") else self._fail(Message("a bracket is not closed"))
         if word := _SYMBOL.split(self.rest)[0].strip():
-            self._fail(f"there is no column {word!r}. Choose from {listed(list(self.names.values()), 30)}")
-        return self._fail(
-            f"a name or a number is missing {f'before {self.rest!r}' if self.rest else 'at the end'}"
-        )
+            self._fail(
+                Message(
+                    "there is no column {name!r}. Choose from {names}",
+                    name=word,
+                    names=listed(list(self.names.values()), 30),
+                )
+            )
+        if self.rest:
+            self._fail(Message("a name or a number is missing before {rest!r}", rest=self.rest))
+        return self._fail(Message("a name or a number is missing at the end"))
 
     def _name_ahead(self) -> tuple[str, int] | None:
         """The longest name that the rest begins with, and its length. A number is a name only in quotes."""
@@ -155,7 +171,9 @@ class _Parser:
         self.rest = self.rest[length:].lstrip()
 
     def _fail(self, problem: str) -> NoReturn:
-        raise ValueError(f"The rule {self.text!r} cannot be read: {problem}.")
+        raise ValueError(
+            Message("The rule {rule!r} cannot be read: {problem}.", rule=self.text, problem=problem)
+        )
 
 
 def _constant(value: float) -> Expression:

@@ -21,7 +21,7 @@ from annealnet.studies.experiments.goal import Demands, read_goals, read_limits
 from annealnet.studies.experiments.input_space import InputSpace, counts_among
 from annealnet.studies.experiments.planner import Planner
 from annealnet.studies.experiments.rules import with_sums
-from annealnet.wording import counted
+from annealnet.translation import Message
 
 MOST_RUNS, MOST_ROWS, MOST_RESULTS, MOST_FACTORS = 200, 2000, 20, 200
 _FITTING = 0.7  # its share of the progress
@@ -64,7 +64,9 @@ def suggest(
     """
     check_count("runs", runs)
     if runs > MOST_RUNS:
-        raise ValueError(f"At most {MOST_RUNS} runs can be suggested at once; got {runs:,}.")
+        raise ValueError(
+            Message("At most {most} runs can be suggested at once; got {runs:,}.", most=MOST_RUNS, runs=runs)
+        )
     data = _read_runs(X, y, [*map(np.ravel, (maximize, minimize, list(reach or ())))])
     inputs, results = list(data.schema.names), data.targets
     goals = read_goals(results, "result", maximize, minimize, reach, weights)
@@ -77,11 +79,13 @@ def suggest(
     counts = counts_among(columns, factors, whole, continuous)
     space = InputSpace(columns, fix, on_inputs.bounds, rules, counts).rounded()
     if not space.widths.any():
-        raise ValueError("Every input is fixed or has had one value only, so there is no run to choose.")
+        raise ValueError(
+            Message("Every input is fixed or has had one value only, so there is no run to choose.")
+        )
     scales = {name: float(data.y[name].std()) for name in results}
     demands = Demands(goals, scales, on_outputs)
     if not goals and (demands.ranges or demands.rules):
-        raise ValueError("A limit on a result needs a goal too: maximize, minimize or reach.")
+        raise ValueError(Message("A limit on a result needs a goal too: maximize, minimize or reach."))
 
     signal, report, rng = StopSignal(stop), progress or (lambda _: None), np.random.default_rng(seed)
     report(0.0)
@@ -110,8 +114,13 @@ def _read_runs(X: Any, y: Any, named: list[np.ndarray]) -> Dataset:
         results.columns = list(names)  # a bare vector goes by the goal's name for it
     if len(frame) > MOST_ROWS or len(schema.names) > MOST_FACTORS or results.shape[1] > MOST_RESULTS:
         raise ValueError(
-            f"Runs can be suggested from up to {MOST_ROWS:,} rows, {MOST_FACTORS} inputs and {MOST_RESULTS} "
-            "results. With more, fit a model and optimize it."
+            Message(
+                "Runs can be suggested from up to {rows:,} rows, {inputs} inputs and {results} results. "
+                "With more, fit a model and optimize it.",
+                rows=MOST_ROWS,
+                inputs=MOST_FACTORS,
+                results=MOST_RESULTS,
+            )
         )
     fewest = min(max(len(schema.names) + 1, 4), 10)
     for name, values in results.items():
@@ -120,14 +129,23 @@ def _read_runs(X: Any, y: Any, named: list[np.ndarray]) -> Dataset:
         numbers = pd.to_numeric(values.astype(object), errors="coerce").astype(float)
         if len(words := values[numbers.isna() & values.notna()]):
             raise ValueError(
-                f"The result {name!r} must be a number, not {words.iloc[0]!r}. Code a pass as 1."
+                Message(
+                    "The result {name!r} must be a number, not {value!r}. Code a pass as 1.",
+                    name=name,
+                    value=words.iloc[0],
+                )
             )
         check_finite(numbers.to_numpy()[:, None], [str(name)])
         if numbers.count() < fewest:
             raise ValueError(
-                f"Too few runs: {name!r} has {counted(numbers.count(), 'result')}, and a model of "
-                f"{counted(len(schema.names), 'input')} needs {fewest} or more. "
-                "Plan the first runs with design."
+                Message(
+                    "Too few runs: {name!r} has {results}, and a model of {inputs} needs {fewest} or more. "
+                    "Plan the first runs with design.",
+                    name=name,
+                    results=Message("{count:,} result", "{count:,} results", count=int(numbers.count())),
+                    inputs=Message("{count:,} input", "{count:,} inputs", count=len(schema.names)),
+                    fewest=fewest,
+                )
             )
         results[name] = numbers
     rows = np.arange(1, len(frame) + 1)
@@ -142,7 +160,7 @@ def _columns(data: Dataset) -> list[Column]:
         if at in data.categories:
             columns.append(CategoryColumn(name, list(data.categories[at])))
         elif not len(known := values[~np.isnan(values)]):
-            raise ValueError(f"The input {name!r} is blank in every run. Leave it out.")
+            raise ValueError(Message("The input {name!r} is blank in every run. Leave it out.", name=name))
         else:
             columns.append(NumberColumn(name, known.min(), known.max(), is_whole(known), False, known.mean()))
     return columns
@@ -168,8 +186,12 @@ def _fit(
 
 def _outlier_notes(models: dict[str, NetRegressor], data: Dataset) -> list[str]:
     return [
-        f"Left out the run where {name} is {data.y[name][row - 1]:g}, far from what the others suggest. "
-        "If that is no mistake, make the run again."
+        Message(
+            "Left out the run where {name} is {value:g}, far from what the others suggest. "
+            "If that is no mistake, make the run again.",
+            name=name,
+            value=data.y[name][row - 1],
+        )
         for name, model in models.items()
         for row in model.outliers_
     ]

@@ -87,11 +87,22 @@ class OptimumReport(Publishable):
     def cautions(self) -> list[str]:
         """How far to trust the answer."""
         best, lines = self.optimum, []
+        what = tr("group of real rows") if self.runs is None else tr("real row")
         if best.share_nearer is None:
             lines.append(
                 tr(
                     "This model has no summary of its training rows. "
                     "Pass --data TABLE to measure the distance."
+                )
+            )
+        elif best.share_nearer == 0:
+            lines.append(
+                tr(
+                    "Distance to the nearest {what}: {distance:.2f} standard deviations, "
+                    "as near as real rows lie to one another (median {median:.2f}).",
+                    what=what,
+                    distance=best.distance,
+                    median=best.typical_distance,
                 )
             )
         else:
@@ -104,7 +115,7 @@ class OptimumReport(Publishable):
                 tr(
                     "Distance to the nearest {what}: {distance:.2f} standard deviations, "
                     "further than {others} (median {median:.2f}).",
-                    what=tr("group of real rows") if self.runs is None else tr("real row"),
+                    what=what,
                     distance=best.distance,
                     others=further,
                     median=best.typical_distance,

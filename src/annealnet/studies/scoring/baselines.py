@@ -19,6 +19,7 @@ from annealnet.studies.scoring.rival_models import SecondOrder, TunedRidge, smal
 from annealnet.studies.scoring.rolling import naive_baselines
 from annealnet.studies.scoring.scores import has_rare_class
 from annealnet.studies.scoring.tuning import Tuned
+from annealnet.translation import Message
 
 BASELINES = ("linear", "boosting", "last-value", "seasonal-naive", "majority")
 BOOSTED_CATEGORIES = 255  # the most that scikit-learn's trees take; more become target means
@@ -53,8 +54,12 @@ def quadratic_model(data: Dataset, class_weight: Any = None) -> Pipeline:
     width = data.X.shape[1] + sum(len(codes) - 1 for codes in data.categories.values())
     if width > MOST_QUADRATIC_COLUMNS:
         raise ValueError(
-            f"A quadratic is limited to {MOST_QUADRATIC_COLUMNS} inputs and categories, and there are "
-            f"{width:,}. Leave it out, or try pls."
+            Message(
+                "A quadratic is limited to {limit} inputs and categories, and there are {count:,}. "
+                "Leave it out, or try pls.",
+                limit=MOST_QUADRATIC_COLUMNS,
+                count=width,
+            )
         )
     logistic = Tuned(LogisticRegression(max_iter=1000), {"C": [0.01, 0.1, 1, 10, 100]}, True, class_weight)
     model = logistic if data.classifies else TunedRidge()

@@ -9,10 +9,11 @@ from sklearn.base import BaseEstimator, clone
 from annealnet.data.dataset import Dataset
 from annealnet.models.estimator import NetEstimator
 from annealnet.network.methods import METHODS, ClassicSettings
-from annealnet.options import ClassicOptions, Task
+from annealnet.options import ClassicOptions, Task, flag_of
 from annealnet.studies.scoring.baselines import BASELINES
 from annealnet.studies.scoring.results import MULTI_START, PREDICTION_COLUMNS
 from annealnet.studies.scoring.rivals import RIVALS, Estimator, named_rival, own_rival, task_of
+from annealnet.translation import Message
 
 Methods = Sequence[Any] | Mapping[str, Any]
 
@@ -36,7 +37,7 @@ def line_up(methods: Methods, network: NetEstimator, data: Dataset, options: Cla
     """Each method trains a copy of `network`."""
     listed = _by_name(methods)
     if not set(listed) - {MULTI_START}:
-        raise ValueError("Name at least one method to compare, such as bp or ga-bp.")
+        raise ValueError(Message("Name at least one method to compare, such as bp or ga-bp."))
     if taken := set(listed) & set(BASELINES):
         raise ValueError(
             f"{taken.pop()!r} is a baseline, which is added for you. Leave it out of the methods."
@@ -88,7 +89,13 @@ def with_classic_settings(
     }
     if unused := [name for name in settings.unused_by(list(named.values())) if name != "solver"]:
         suited = "bp" if unused[0] in ("epochs", "learning_rate") else "pso-bp"
-        raise ValueError(f"--{unused[0].replace('_', '-')} needs a method that uses it, such as {suited}.")
+        raise ValueError(
+            Message(
+                "{flag} needs a method that uses it, such as {method}.",
+                flag=flag_of(unused[0]),
+                method=suited,
+            )
+        )
     return methods | {name: settings.stages(own) for name, own in named.items()}
 
 

@@ -114,8 +114,13 @@ def named_rival(name: str, data: Dataset, class_weight: Any = None) -> Pipeline:
     rival = RIVALS[name]
     if len(data) > rival.most_rows:
         raise ValueError(
-            f"The rival {name} is limited to {rival.most_rows:,} rows, as it would take hours on "
-            f"{len(data):,}. Leave it out, or compare on a sample."
+            Message(
+                "The rival {name} is limited to {limit:,} rows, as it would take hours on {count:,}. "
+                "Leave it out, or compare on a sample.",
+                name=name,
+                limit=rival.most_rows,
+                count=len(data),
+            )
         )
     return rival.build(data, class_weight)
 

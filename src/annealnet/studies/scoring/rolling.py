@@ -61,8 +61,13 @@ def purged(folds: list[Fold], line: Timeline) -> list[Fold]:
     if len(kept) < min(2, len(folds)):
         shorter = max(1, min(len(line.at) // 3, horizon // 2))
         raise ValueError(
-            f"{len(line.y):,} steps are too few to score forecasts {horizon:,} steps ahead. Use a shorter "
-            f"horizon, such as {shorter:,}; a model can still forecast further."
+            Message(
+                "{count:,} steps are too few to score forecasts {horizon:,} steps ahead. "
+                "Use a shorter horizon, such as {shorter:,}; a model can still forecast further.",
+                count=len(line.y),
+                horizon=horizon,
+                shorter=shorter,
+            )
         )
     return kept
 

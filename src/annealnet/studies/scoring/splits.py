@@ -9,9 +9,10 @@ from annealnet.data.dataset import Dataset
 from annealnet.data.folds import FEWEST_ROWS, Fold, scoring_folds, validation_folds
 from annealnet.data.relations import find_structure, relatives
 from annealnet.data.structure import Structure
+from annealnet.options import flag_of
 from annealnet.studies.scoring.descriptions import describe_folds, describe_seeds, describe_test_set
 from annealnet.studies.scoring.rolling import purged, with_distance
-from annealnet.wording import counted
+from annealnet.translation import Message
 
 JACKKNIFE_PARTS, PARTS_IN_TIME = 30, 8  # in time, neighbours must share a part
 
@@ -43,7 +44,7 @@ class Splits:
     def with_seeds(self, repeats: int) -> "Splits":
         """A single split, to be run from several seeds."""
         if repeats < 1:
-            raise ValueError(f"repeats must be at least 1; got {repeats}.")
+            raise ValueError(Message("repeats must be at least 1; got {repeats}.", repeats=repeats))
         description = describe_seeds(self.description, repeats)
         return replace(self, folds=self.folds * repeats, repeats=repeats, description=description)
 
@@ -61,7 +62,13 @@ def cross_validation(data: Dataset, folds: int, repeats: int, seed: int) -> Spli
     """Repeated k-fold splits that follow the data's structure. One fold is one split."""
     structure, classes = data.structure, data.truth if data.classifies else None
     if folds < 1 or repeats < 1:
-        raise ValueError(f"folds and repeats must be at least 1; got {folds} and {repeats}.")
+        raise ValueError(
+            Message(
+                "folds and repeats must be at least 1; got {folds} and {repeats}.",
+                folds=folds,
+                repeats=repeats,
+            )
+        )
     _check_rows(data)
     random = np.random.RandomState(seed)
     made = [
@@ -75,16 +82,24 @@ def cross_validation(data: Dataset, folds: int, repeats: int, seed: int) -> Spli
 def hold_out(data: Dataset, share: float, seed: int) -> Splits:
     """One split that holds out about `share` of the rows: whole groups, or the latest in time order."""
     if not 0 < share < 1:
-        raise ValueError(f"holdout is the share of the rows to test on, such as 0.3; got {share:g}.")
+        raise ValueError(
+            Message("holdout is the share of the rows to test on, such as 0.3; got {share:g}.", share=share)
+        )
     if share > 0.5 and data.timeline and data.timeline.setup.finds_seasons and data.timeline.setup.seasons:
         raise ValueError(
-            "The season was found in the first half of the rows. To test on those, pass --season."
+            Message("The season was found in the first half of the rows. To test on those, pass --season.")
         )
     _check_rows(data)
     classes, random = data.truth if data.classifies else None, np.random.default_rng(seed)
     (fold,) = validation_folds(data.structure, len(data), 1, share, random, classes)
     if len(fold.train) < 2 or not len(fold.test):
-        raise ValueError(f"Holding out {share:g} of these {len(data):,} rows leaves too few on one side.")
+        raise ValueError(
+            Message(
+                "Holding out {share:g} of these {count:,} rows leaves too few on one side.",
+                share=share,
+                count=len(data),
+            )
+        )
     return replace(_checked_splits(data, [fold], 1, seed), test_structure=data.structure.take(fold.test))
 
 
@@ -96,7 +111,13 @@ def single_split(
         name for name, own in {"test": test, "holdout": holdout, "folds": folds}.items() if own is not None
     ]
     if len(ways) > 1:
-        raise ValueError(f"--{ways[0]} and --{ways[1]} are two ways to hold rows out. Choose one.")
+        raise ValueError(
+            Message(
+                "{first} and {second} are two ways to hold rows out. Choose one.",
+                first=flag_of(ways[0]),
+                second=flag_of(ways[1]),
+            )
+        )
     if test is not None:
         return own_test_rows(data, test, seed)
     return None if holdout is None else (data, hold_out(data, holdout, seed))
@@ -105,19 +126,10 @@ def single_split(
 def own_test_rows(data: Dataset, test: Dataset, seed: int) -> tuple[Dataset, Splits]:
     """The training rows followed by the user's test rows, less those that training would give away."""
     copied, related = relatives(data, test)
-    shared = [
-        f"{counted(int(rows.sum()), 'row')} {what}"
-        for rows, what in [
-            (copied, "also among the training rows"),
-            (related & ~copied, f"of a {data.structure.column} in the training rows"),
-        ]
-        if rows.any()
-    ]
     if not len(kept := np.flatnonzero(~(copied | related))):
-        remedy = (
-            " If that is meant, pass --shuffle." if (related & ~copied).any() else " Give new rows, or none."
+        raise ValueError(
+            _why_none_held_out(int(copied.sum()), int((related & ~copied).sum()), data.structure.column)
         )
-        raise ValueError(f"The test set has {' and '.join(shared)}, so nothing would be held out.{remedy}")
     description = describe_test_set(len(kept), copied.sum(), (related & ~copied).sum(), data.structure.column)
     fold = Fold(np.arange(len(data)), len(data) + np.arange(len(kept)))
     both, structure = data.followed_by(test.take(kept)), _test_structure(data, test.take(kept))
@@ -137,16 +149,22 @@ def _test_structure(data: Dataset, test: Dataset) -> Structure:
 
 def _check_rows(data: Dataset) -> None:
     if len(data) < FEWEST_ROWS:
-        raise ValueError(f"Holding rows out takes at least {FEWEST_ROWS} rows, and there are {len(data)}.")
+        raise ValueError(
+            Message(
+                "Holding rows out takes at least {fewest} rows, and there are {count}.",
+                fewest=FEWEST_ROWS,
+                count=len(data),
+            )
+        )
     if data.structure.n_units(len(data)) < 2:
-        raise ValueError("Every row is in the same group, so no group can be held out.")
+        raise ValueError(Message("Every row is in the same group, so no group can be held out."))
     if data.classifies and data.class_counts.max() < 2:
-        raise ValueError("Every row has a class of its own. Choose another target, or regression.")
+        raise ValueError(Message("Every row has a class of its own. Choose another target, or regression."))
 
 
 def _checked_splits(data: Dataset, folds: list[Fold], repeats: int, seed: int) -> Splits:
     if not folds:
-        raise ValueError("Nearly all rows are of one moment, so no later ones can be held out.")
+        raise ValueError(Message("Nearly all rows are of one moment, so no later ones can be held out."))
     if data.classifies:
         _check_classes(data, folds)
     description = describe_folds(data, len(folds) // repeats, repeats, len(folds[-1].test))
@@ -156,13 +174,44 @@ def _checked_splits(data: Dataset, folds: list[Fold], repeats: int, seed: int) -
     )
 
 
+def _why_none_held_out(copied: int, related: int, column: str | None) -> str:
+    copies = Message(
+        "{count:,} row also among the training rows",
+        "{count:,} rows also among the training rows",
+        count=copied,
+    )
+    kin = Message(
+        "{count:,} row of a {column} in the training rows",
+        "{count:,} rows of a {column} in the training rows",
+        count=related,
+        column=column,
+    )
+    shared = Message("{copies} and {relatives}", copies=copies, relatives=kin)
+    return Message(
+        "The test set has {rows}, so nothing would be held out. {remedy}",
+        rows=shared if copied and related else kin if related else copies,
+        remedy=Message("If that is meant, pass --shuffle.")
+        if related
+        else Message("Give new rows, or none."),
+    )
+
+
 def _check_classes(data: Dataset, folds: list[Fold]) -> None:
     for fold in folds:
         if np.ptp(data.truth[fold.train]) == 0:
-            only = f"the single class {str(data.classes[data.truth[fold.train[0]]])!r}"
+            only = str(data.classes[data.truth[fold.train[0]]])
             if len(data.classes) == 1:
-                raise ValueError(f"The target has {only}. Classification needs two or more.")
+                raise ValueError(
+                    Message(
+                        "The target has the single class {label!r}. Classification needs two or more.",
+                        label=only,
+                    )
+                )
             raise ValueError(
-                f"Holding rows out leaves {only} to train on. Add rows of the other classes; "
-                "if the table is sorted or grouped by class, do not split it by order or by group."
+                Message(
+                    "Holding rows out leaves the single class {label!r} to train on. "
+                    "Add rows of the other classes; "
+                    "if the table is sorted or grouped by class, do not split it by order or by group.",
+                    label=only,
+                )
             )

@@ -17,6 +17,7 @@ from annealnet.tables.formats.workbook import Workbook
 from annealnet.tables.grid import Grid
 from annealnet.tables.header import Expected
 from annealnet.tables.limits import MAX_BYTES, check_bytes
+from annealnet.translation import Message
 
 Source: TypeAlias = StrPath | pd.DataFrame
 
@@ -38,14 +39,17 @@ def read_cells(source: Source, options: FileOptions, expected: Expected | None =
     is_matlab = _is_matlab(content, suffix)
     if options.range is not None and (is_matlab or suffix in (".parquet", ".arff")):
         raise ValueError(
-            f"{name} is not a sheet of cells. Leave out --range, and choose columns with --drop."
+            Message(
+                "{source} is not a sheet of cells. Leave out --range, and choose columns with --drop.",
+                source=name,
+            )
         )
     if is_matlab:
         from annealnet.tables.formats.matlab import read_matlab  # SciPy is slow to import
 
         return read_matlab(name, options, expected)
     if options.sheet is not None:
-        raise ValueError(f"{name} has no sheets. Leave out --sheet.")
+        raise ValueError(Message("{source} has no sheets. Leave out --sheet.", source=name))
     if _is_parquet(content, suffix):
         return read_parquet(content, name)
     content, code_page = as_utf8(content, name, options.encoding, expected.code_page)
@@ -54,7 +58,10 @@ def read_cells(source: Source, options: FileOptions, expected: Expected | None =
     )
     if code_page:
         cells.code_page = code_page
-        cells.notes.insert(0, f"Read as {code_page} text. If the names look wrong, pass --encoding.")
+        cells.notes.insert(
+            0,
+            Message("Read as {encoding} text. If the names look wrong, pass --encoding.", encoding=code_page),
+        )
     return cells
 
 
@@ -96,13 +103,13 @@ def _is_parquet(content: bytes, suffix: str) -> bool:
 
 def _read_bytes(path: Path) -> bytes:
     if not path.exists():
-        raise FileNotFoundError(f"There is no file {path}.")
+        raise FileNotFoundError(Message("There is no file {path}.", path=path))
     if path.is_dir():
-        raise IsADirectoryError(f"{path} is a folder. Name the file that holds the table.")
+        raise IsADirectoryError(Message("{path} is a folder. Name the file that holds the table.", path=path))
     check_bytes(path.stat().st_size, str(path))
     with path.open("rb") as file:
         content = file.read(path.stat().st_size or (0 if path.is_file() else MAX_BYTES + 1))  # or a pipe
     check_bytes(len(content), str(path))
     if not content:
-        raise ValueError(f"{path} is empty.")
+        raise ValueError(Message("{source} is empty.", source=path))
     return content

@@ -7,6 +7,7 @@ import numpy as np
 from annealnet.tables.cells import Cells, text_column
 from annealnet.tables.limits import check_shape
 from annealnet.tables.names import distinct_names
+from annealnet.translation import Message
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
@@ -21,11 +22,15 @@ def read_arff(content: bytes, source: str) -> Cells:
     attributes = [found for number in lines if number < start and (found := _ATTRIBUTE.match(lines[number]))]
     numbers = [number for number in lines if number > start]
     if not attributes or not numbers:
-        raise ValueError(f"{source} is not a whole ARFF file: it needs @attribute lines, @data and rows.")
+        raise ValueError(
+            Message(
+                "{source} is not a whole ARFF file: it needs @attribute lines, @data and rows.", source=source
+            )
+        )
     check_shape(len(numbers), len(attributes), source)
 
     names = distinct_names(_unquote(attribute[1]) for attribute in attributes)
-    rows = [_fields(lines[number], len(names), f"{source}, row {number}") for number in numbers]
+    rows = [_fields(lines[number], len(names), source, number) for number in numbers]
     columns = [text_column(list(column)) for column in zip(*rows, strict=True)]
     cells = Cells(source, dict(zip(names, columns, strict=True)), np.array(numbers), likely_decimal=".")
     for name, attribute in zip(names, attributes, strict=True):
@@ -36,15 +41,30 @@ def read_arff(content: bytes, source: str) -> Cells:
     return cells
 
 
-def _fields(line: str, width: int, place: str) -> list[str]:
+def _fields(line: str, width: int, source: str, row: int) -> list[str]:
     if line.startswith("{"):
-        raise ValueError(f"{place} is in sparse ARFF. Convert the file with Weka's SparseToNonSparse filter.")
+        raise ValueError(
+            Message(
+                "{source}, row {row} is in sparse ARFF. "
+                "Convert the file with Weka's SparseToNonSparse filter.",
+                source=source,
+                row=row,
+            )
+        )
     is_plain = not any(mark in line for mark in "'\"%")
     fields = line.split(",") if is_plain else list(map(_unquote, _FIELD.findall(line)))
     if len(fields) == 1:
         fields = line.split()
     if len(fields) < width or "".join(fields[width:]).strip():
-        raise ValueError(f"{place} has {len(fields)} values for {width} attributes. Mend that row.")
+        raise ValueError(
+            Message(
+                "{source}, row {row} has {count} values for {width} attributes. Mend that row.",
+                source=source,
+                row=row,
+                count=len(fields),
+                width=width,
+            )
+        )
     return fields[:width]
 
 

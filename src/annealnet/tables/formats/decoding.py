@@ -1,6 +1,7 @@
 """Bytes in any encoding to UTF-8."""
 
 from annealnet.tables.stops import OptionNeeded
+from annealnet.translation import Message
 
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 # Rarer code pages are left to --encoding: on short files they win guesses that they should lose.
@@ -25,12 +26,20 @@ def as_utf8(
     )
     if used is None:
         raise ValueError(
-            f"{source} is not a table in a known format. Save it as CSV or xlsx, or pass --encoding."
+            Message(
+                "{source} is not a table in a known format. Save it as CSV or xlsx, or pass --encoding.",
+                source=source,
+            )
         )
     try:
         text = content.decode(used).removeprefix("\ufeff").encode()
     except (UnicodeError, LookupError) as error:
-        message = f"{source} cannot be read as {used} text ({error}). Pass --encoding."
+        message = Message(
+            "{source} cannot be read as {encoding} text ({error}). Pass --encoding.",
+            source=source,
+            encoding=used,
+            error=str(error),
+        )
         raise OptionNeeded(message, "encoding", ("utf-8", "utf-16", *_CODE_PAGES)) from None
     is_sure = encoding or used.lower().startswith(("ascii", "utf"))
     return text, None if is_sure else used

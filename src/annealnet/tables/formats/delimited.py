@@ -25,6 +25,7 @@ from annealnet.tables.limits import check_shape
 from annealnet.tables.names import name_key, split_list
 from annealnet.tables.notation import is_measurement
 from annealnet.tables.stops import OptionNeeded
+from annealnet.translation import Message
 
 _SEPARATORS = ("\t", ";", ",", "|", "，", "；", " ")  # the first wins a tie
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -85,7 +86,9 @@ def _read_long(text: _Text, options: FileOptions, expected: Expected) -> Cells |
 
 def _prepare(content: bytes, source: str, options: FileOptions, expected: Expected) -> _Text:
     if re.match(rb'\s*(<[!?a-z]+[ >].*<|\[\s*\{|\{\s*")', content[:1000], re.I | re.S):
-        raise ValueError(f"{source} holds HTML, XML or JSON, not a table. Save it as CSV or xlsx.")
+        raise ValueError(
+            Message("{source} holds HTML, XML or JSON, not a table. Save it as CSV or xlsx.", source=source)
+        )
     content = content.removeprefix(b"# ")  # NumPy's savetxt marks its header so
     lines = _first_lines(content)
     separator = _checked(options.separator) if options.separator else _find_separator(lines, expected)
@@ -109,7 +112,12 @@ def _count(content: bytes, character: str) -> int:
 def _checked(separator: str) -> str:
     separator = _SEPARATOR_NAMES.get(separator.lower(), separator)
     if len(separator) != 1 or separator in '"\r\n':
-        raise ValueError(f"The separator must be one character, 'tab' or 'space', not {separator!r}.")
+        raise ValueError(
+            Message(
+                "The separator must be one character, 'tab' or 'space', not {separator!r}.",
+                separator=separator,
+            )
+        )
     return separator
 
 
@@ -213,14 +221,24 @@ def _parse(text: _Text) -> Grid:
         )
     except pa.ArrowInvalid:
         raise OptionNeeded(
-            f"{source} does not split into rows of {width} fields. "
-            "Look for a quote that is never closed, or pass --separator.",
+            Message(
+                "{source} does not split into rows of {width} fields. "
+                "Look for a quote that is never closed, or pass --separator.",
+                source=source,
+                width=width,
+            ),
             "separator",
             (",", ";", "tab", "|", "space"),
         ) from None
     last = ragged.get(table.num_rows + len(ragged) - 1) or table.columns[-1][-1].as_py() or ""
     if "\n" in last.strip() and not data[-100:].strip().endswith(b'"') and data.count(b'"') % 2:
-        raise ValueError(f"{source}, row {table.num_rows + len(ragged)} opens a quote that is never closed.")
+        raise ValueError(
+            Message(
+                "{source}, row {row} opens a quote that is never closed.",
+                source=source,
+                row=table.num_rows + len(ragged),
+            )
+        )
     return _with_ragged_rows(table, ragged, delimiter, source) if ragged else Grid(source, table.columns)
 
 

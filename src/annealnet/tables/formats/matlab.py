@@ -23,6 +23,7 @@ from annealnet.tables.limits import check_shape
 from annealnet.tables.names import TARGET_NAME, distinct_names, split_list
 from annealnet.tables.notation import cell_text
 from annealnet.tables.stops import OptionNeeded
+from annealnet.translation import Message
 from annealnet.wording import listed
 
 # A matrix, dense or sparse, or a DataFrame for anything with named columns. Each has a `shape` of two sides.
@@ -51,7 +52,12 @@ def read_matlab(source: str, options: FileOptions, expected: Expected) -> Cells:
             cells.columns[name] = column.cast(pa.string())
             cells.declare(name)
     cells.samples_in_columns = in_columns
-    cells.notes.insert(0, f"Read {len(cells.rows):,} samples from {_described(variables)}.")
+    cells.notes.insert(
+        0,
+        Message(
+            "Read {count:,} samples from {variables}.", count=len(cells.rows), variables=_described(variables)
+        ),
+    )
     return cells
 
 
@@ -101,8 +107,12 @@ def _explained(source: str) -> Iterator[None]:
         raise
     except Exception as error:  # the readers have no base class for their errors
         raise ValueError(
-            f"{source} is damaged, or holds something that cannot be read ({error}). "
-            "Save just the data, as in save('data.mat', 'X', 'Y', '-v7'), or use writetable."
+            Message(
+                "{source} is damaged, or holds something that cannot be read ({error}). "
+                "Save just the data, as in save('data.mat', 'X', 'Y', '-v7'), or use writetable.",
+                source=source,
+                error=str(error),
+            )
         ) from None
 
 
@@ -147,8 +157,12 @@ def _in_given_order(variables: Variables, wanted: list[str], source: str) -> Var
         if name not in variables and not fields:
             every = load_variables(source)
             raise OptionNeeded(
-                f"{source} has no matrix or table {name!r} that can be read. "
-                f"It holds {_described(every) or 'none'}.",
+                Message(
+                    "{source} has no matrix or table {name!r} that can be read. It holds {variables}.",
+                    source=source,
+                    name=name,
+                    variables=_described(every) or Message("none"),
+                ),
                 "sheet",
                 every,
             )
@@ -175,7 +189,12 @@ def _are_names(value: Any) -> bool:
 def _choose(variables: Variables, source: str, expected: Expected) -> Variables:
     """One table, or inputs and then their targets. Any more could be a test set, so the user must say."""
     if not variables:
-        raise ValueError(f"{source} holds no matrix or table that can be read. Save one, or use writetable.")
+        raise ValueError(
+            Message(
+                "{source} holds no matrix or table that can be read. Save one, or use writetable.",
+                source=source,
+            )
+        )
     variables = _without_settings(variables)
     are_vectors = all(min(value.shape) == 1 for value in variables.values())  # x, y, z keep their order
     marks = {name: not are_vectors and _marks_targets(name, value) for name, value in variables.items()}
@@ -189,11 +208,20 @@ def _choose(variables: Variables, source: str, expected: Expected) -> Variables:
         return {name: variables[name] for name in order}
     pairs = _likely_pairs(variables, marks)
     others = [pair for pair in pairs[1:] if not set(pair.split(",")) & set(pairs[0].split(","))]
-    advice = f"Name the inputs and then the targets, as in --sheet {pairs[0] if pairs else 'X,Y'}"
-    advice += f" --test-sheet {others[0]}." if others else "."
+    example = (pairs[0] if pairs else "X,Y") + (f" --test-sheet {others[0]}" if others else "")
+    advice = Message("Name the inputs and then the targets, as in --sheet {example}.", example=example)
     if expected.widths:
-        pairs, advice = [], "Name those to read with --sheet."
-    raise OptionNeeded(f"{source} holds {_described(variables)}. {advice}", "sheet", [*pairs, *variables])
+        pairs, advice = [], Message("Name those to read with --sheet.")
+    raise OptionNeeded(
+        Message(
+            "{source} holds {variables}. {advice}",
+            source=source,
+            variables=_described(variables),
+            advice=advice,
+        ),
+        "sheet",
+        [*pairs, *variables],
+    )
 
 
 def _marks_targets(name: str, value: Any) -> bool:
@@ -246,8 +274,12 @@ def _find_samples(variables: Variables, expected: Expected, source: str) -> tupl
         sides -= {1}
     if not sides:
         raise OptionNeeded(
-            f"{source} holds variables with different numbers of samples: {_described(variables)}. "
-            "Name inputs and targets that belong together with --sheet.",
+            Message(
+                "{source} holds variables with different numbers of samples: {variables}. "
+                "Name inputs and targets that belong together with --sheet.",
+                source=source,
+                variables=_described(variables),
+            ),
             "sheet",
         )
 

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from annealnet.tables.cells import Cells, Column
 from annealnet.tables.limits import check_shape
 from annealnet.tables.names import distinct_names
+from annealnet.translation import Message
 from annealnet.wording import listed
 
 # Each example's loader in sklearn.datasets, its arguments, and the name of its target.
@@ -70,9 +71,11 @@ def read_parquet(content: bytes, source: str) -> Cells:
         check_shape(file.metadata.num_rows, file.metadata.num_columns, source)
         table = file.read()
     except (pa.ArrowException, OSError) as error:
-        raise ValueError(f"{source} is damaged or not a Parquet file ({error}).") from None
+        raise ValueError(
+            Message("{source} is damaged or not a Parquet file ({error}).", source=source, error=str(error))
+        ) from None
     if not table.num_rows:
-        raise ValueError(f"{source} has column names but no rows of data.")
+        raise ValueError(Message("{source} has column names but no rows of data.", source=source))
     # pandas stores its index last, where it would be taken for the target.
     index = [
         name
@@ -89,7 +92,7 @@ def _from_arrow(table: pa.Table, source: str) -> Cells:
     columns = dict(zip(distinct_names(table.column_names), table.columns, strict=True))
     cells = Cells(
         source,
-        {name: _numbers_or_text(column, f"{source}, column {name!r}") for name, column in columns.items()},
+        {name: _numbers_or_text(column, source, name) for name, column in columns.items()},
         np.arange(1, table.num_rows + 1),
     )
     for name, column in columns.items():
@@ -98,7 +101,7 @@ def _from_arrow(table: pa.Table, source: str) -> Cells:
     return cells
 
 
-def _numbers_or_text(column: Column, place: str) -> Column:
+def _numbers_or_text(column: Column, source: str, name: str) -> Column:
     kind = column.type
     if pa.types.is_floating(kind) or pa.types.is_decimal(kind):
         return column.cast(pa.float64())
@@ -110,4 +113,11 @@ def _numbers_or_text(column: Column, place: str) -> Column:
             return column.cast(pa.float64())
         return column.cast(pa.string())
     except pa.ArrowException:
-        raise ValueError(f"{place} holds {kind}, not numbers or text. Save the table without it.") from None
+        raise ValueError(
+            Message(
+                "{source}, column {name!r} holds {kind}, not numbers or text. Save the table without it.",
+                source=source,
+                name=name,
+                kind=str(kind),
+            )
+        ) from None

@@ -23,6 +23,7 @@ from annealnet.tables.limits import MAX_CELLS, check_bytes, check_shape
 from annealnet.tables.names import match_names, split_list
 from annealnet.tables.notation import UNCALCULATED, cell_text
 from annealnet.tables.stops import OptionNeeded, offering_sheets
+from annealnet.translation import Message
 from annealnet.wording import listed
 
 _DIMENSION = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]+)(\d+)"')
@@ -50,7 +51,9 @@ class Workbook:
         names = self.choose(options.sheet)
         ranges = split_list(options.range) if options.range else [None]
         if len(ranges) != len(names) and min(len(ranges), len(names)) > 1:
-            raise OptionNeeded("Give --range one range for all of the sheets, or one for each.", "range")
+            raise OptionNeeded(
+                Message("Give --range one range for all of the sheets, or one for each."), "range"
+            )
         others = [name for name in self.visible if name != names[0]] if options.sheet is None else []
         with offering_sheets(others):
             parts = [
@@ -62,7 +65,12 @@ class Workbook:
         cells = reduce(join, parts)
         if others:
             cells.notes.insert(
-                0, f"Read sheet {names[0]} of {listed(self.visible)}. Pass --sheet for another."
+                0,
+                Message(
+                    "Read sheet {sheet} of {sheets}. Pass --sheet for another.",
+                    sheet=names[0],
+                    sheets=listed(self.visible),
+                ),
             )
             cells.other_sheets = others
             if not expected.names:
@@ -82,7 +90,13 @@ class Workbook:
                 return [name]
             sizes[name] = sheet.height * sheet.width
         if not any(sizes.values()):
-            raise ValueError(f"{self.source} is empty: there is no table on {listed(self.visible)}.")
+            raise ValueError(
+                Message(
+                    "{source} is empty: there is no table on {sheets}.",
+                    source=self.source,
+                    sheets=listed(self.visible),
+                )
+            )
         return [max(sizes, key=sizes.__getitem__)]
 
     def grid(self, name: str) -> Grid:
@@ -94,7 +108,12 @@ class Workbook:
         if str(wanted).isdecimal() and 1 <= int(wanted) <= len(self.names):
             return self.names[int(wanted) - 1]
         raise OptionNeeded(
-            f"{self.source} has no sheet {wanted!r}. Its sheets are {listed(self.names)}.",
+            Message(
+                "{source} has no sheet {sheet!r}. Its sheets are {sheets}.",
+                source=self.source,
+                sheet=wanted,
+                sheets=listed(self.names),
+            ),
             "sheet",
             self.names,
         )
@@ -135,7 +154,9 @@ class Workbook:
         return sheet.to_python(skip_empty_area=False)
 
     def _grid(self, name: str, rows: list[list]) -> Grid:
-        source = f"{self.source}, sheet {name}" if len(self.names) > 1 else self.source
+        source = self.source
+        if len(self.names) > 1:
+            source = Message("{source}, sheet {name}", source=source, name=name)
         return Grid(source, [text_column(list(map(cell_text, column))) for column in zip(*rows, strict=True)])
 
     def _uncalculated(self, name: str) -> list[tuple[int, int]]:
@@ -164,8 +185,12 @@ class Workbook:
             yield
         except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
             raise ValueError(
-                f"{self.source} is damaged, locked by a password or not a workbook ({error}). "
-                "Save it again as xlsx."
+                Message(
+                    "{source} is damaged, locked by a password or not a workbook ({error}). "
+                    "Save it again as xlsx.",
+                    source=self.source,
+                    error=str(error),
+                )
             ) from None
 
 
