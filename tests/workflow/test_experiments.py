@@ -55,6 +55,7 @@ def test_a_suggested_sheet_is_filled_in_and_handed_back(runs, tmp_path):
     assert "17 runs made, 3 under way" in suggest_table(sheet, maximize="mass", runs=1).attrs["notes"][0]
     fit = fit_table(measured(sheet).drop(columns="tint"), method="bp", folds=0)
     assert (list(fit.table.X), fit.table.targets) == (["heat", "time", "pH"], ["mass"])
+    assert "Left out    3 predicted columns (from suggest)\n" in fit.notes[0]
 
 
 @pytest.mark.parametrize(("goal", "step"), [("mass", 1), ("tint", 1), ("tint", -1)])
@@ -130,6 +131,12 @@ def test_both_goals_count_and_the_front_is_printed_and_written(model, tmp_path):
     assert "The Pareto front: 9 of" in result.stdout
     assert list(pd.read_csv(tmp_path / "front.csv")) == ["heat", "time", "pH", "mass", "tint", "desirability"]
     assert all(point["inputs"]["heat"] + point["inputs"]["time"] >= 100 - 1e-6 for point in found["front"])
+
+
+def test_an_optimum_among_the_runs_is_not_called_far(model, runs):
+    found = optimize_table(model, maximize="mass", fix=["heat=80", "time=40", "pH=6"], data=runs)
+    assert found.optimum.share_nearer == 0
+    assert "as near as real rows lie to one another" in found.cautions[0]
 
 
 def test_the_figures_show_the_front_the_runs_the_optimum_and_the_rules(model, runs):

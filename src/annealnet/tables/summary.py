@@ -2,7 +2,7 @@
 
 from annealnet.tables.columns import Reading
 from annealnet.tables.table import Table
-from annealnet.wording import counted, listed
+from annealnet.wording import counted, listed, listed_with_reasons
 
 _HEADINGS = {"number": "Numbers", "category": "Categories", "date": "Dates", "time": "Times"}
 _SPLITS = {"shuffled": "shuffled", "grouped": "by group", "ordered": "in time order"}
@@ -16,7 +16,7 @@ def summarize(table: Table) -> str:
         )
     gaps = table.X.isna().sum()
     entries["Missing"] = listed([f"{count:,} in {name}" for name, count in gaps[gaps > 0].items()], 6)
-    entries["Left out"] = listed([f"{name} ({why})" for name, why in table.left_out.items()], 30)
+    entries["Left out"] = _left_out(table)
     if set(table.left_out.values()) - {"dropped", "set aside", "from suggest", "constant", "empty"}:
         entries["Left out"] += ". Pass --keep to use one."
     entries["Split"] = f"{_SPLITS[table.structure.kind]}. {table.structure.reason}"
@@ -25,6 +25,14 @@ def summarize(table: Table) -> str:
     title = f"{table.source}: {counted(len(table.X), 'row')}, {counted(table.X.shape[1], 'input')}"
     lines = [f"  {heading:<11} {text}" for heading, text in entries.items() if text]
     return "\n".join([title, *lines, *(f"  {note}" for note in table.notes)])
+
+
+def _left_out(table: Table) -> str:
+    """The predictions that `suggest` wrote are only counted: there are three long names for each result."""
+    reasons = {name: why for name, why in table.left_out.items() if why != "from suggest"}
+    if count := len(table.left_out) - len(reasons):
+        reasons[f"{count:,} predicted columns"] = "from suggest"
+    return listed_with_reasons(reasons, 30)
 
 
 def _targets(table: Table) -> str:
