@@ -214,7 +214,13 @@ class NetworkOptions(Options):
         None, Flag(_NETWORK, "For backpropagation: sgd, adam, lbfgs or lm.", str, "NAME")
     )
     scaling: str | None = option(
-        None, Flag(_NETWORK, "Of the inputs: minmax, zscore, robust, quantile or search.", str, "NAME")
+        None,
+        Flag(
+            _NETWORK,
+            "Of the inputs: minmax, minmax-narrow, zscore, robust, quantile, none or search.",
+            str,
+            "NAME",
+        ),
     )
     class_weight: Mapping[Any, float] | str | None = option(
         None, Flag(_NETWORK, "balanced, or weights like sick=5,well=1.", str, "WEIGHTS")
@@ -268,13 +274,13 @@ class ClassicOptions(Options):
         None, Flag(_CLASSIC, "Networks in a search. Default: 8 in a hybrid, or 30 with --textbook.", int, "N")
     )
     generations: int | None = option(
-        None, Flag(_CLASSIC, "Of a search. Default: 6 in a hybrid, or 50 with --textbook.", int, "N")
+        None, Flag(_CLASSIC, "Rounds of a search. Default: 6 in a hybrid, or 50 with --textbook.", int, "N")
     )
     weight_limit: float | None = option(
         None, Flag(_CLASSIC, "A search keeps every weight within ± this.", float, "SIZE")
     )
     epochs: int | None = option(
-        None, Flag(_CLASSIC, "Of backpropagation. Default: from the table.", int, "N")
+        None, Flag(_CLASSIC, "Passes of backpropagation. Default: from the table.", int, "N")
     )
     learning_rate: float | None = option(
         None, Flag(_CLASSIC, "Of backpropagation, by Adam unless --solver is sgd.", float, "RATE")
@@ -299,7 +305,14 @@ class StudyOptions(
 @dataclass(frozen=True)
 class FitOptions(StudyOptions):
     method: Any = option(
-        "auto", Flag(_NETWORK, "auto, bp, sa-bp, ga-bp, pso-bp, ga, pso, boltzmann and others.", str, "NAME")
+        "auto",
+        Flag(
+            _NETWORK,
+            "auto, bayes or bp; a hybrid: sa-bp, ga-bp, pso-bp, de-bp, gwo-bp, woa-bp or ssa-bp; or "
+            "multi-start-bp, ga, pso, statistical, boltzmann, cauchy or bp-cauchy.",
+            str,
+            "NAME",
+        ),
     )
     effort: str = option(
         "normal", Flag(_NETWORK, "quick, normal or thorough: time against accuracy.", str, "LEVEL")
@@ -470,7 +483,7 @@ class DesignOptions(PlanOptions):
     kind: str = option(
         "space-filling",
         Flag(
-            _OUTPUT,
+            _SETTINGS,
             "space-filling, box-behnken, central-composite, face-centred, mixture or d-optimal.",
             str,
             "NAME",
@@ -505,7 +518,7 @@ class TourOptions(FileOptions):
     )
     target: float | None = option(None, Flag(_SEARCH, "Stop at a route this short.", float, "LENGTH"))
     max_time: float | None = option(
-        None, Flag(_SEARCH, "Default: an effort that suits the size.", float, "SECONDS")
+        None, Flag(_SEARCH, "Search for this long. Default: an effort that suits the size.", float, "SECONDS")
     )
     max_steps: int | None = option(None, Flag(_SEARCH, "Steps for each chain.", int, "N"))
     method: str = option(

@@ -246,6 +246,22 @@ def test_the_readers_question_is_a_choice_and_a_bad_file_loses_nothing(page):
     expect(page.get_by_text("Left out: dropped")).to_be_visible()
     press(page, "中文")
     expect(page.get_by_role("button", name="训练模型")).to_be_visible()
+    expect(page.locator(".problem")).to_contain_text("不是工作簿")
+
+
+def test_a_row_that_was_left_out_is_named_and_can_be_kept(page):
+    heat = np.random.default_rng(0).uniform(60, 140, 30).round(1)
+    table = pd.DataFrame({"heat": heat, "yield": (np.sqrt(heat) + 0.05 * np.sin(heat * 9)).round(2)})
+    table.loc[9, "yield"] *= 100  # a lost decimal point
+    table.to_csv("typo.csv", index=False)
+    give(page, "typo.csv")
+    press(page, "Train a model")
+    expect(page.locator(".caution")).to_contain_text("Check the target in row 11")
+    page.get_by_text("Settings for both").click()
+    pick(page, "Scaling", "Robust")
+    press(page, "Train")
+    expect(page.get_by_text("Regression · 30 rows")).to_be_visible()
+    expect(page.locator(".caution")).to_have_count(0)
 
 
 def test_a_failed_fit_says_why_and_stop_keeps_the_best_so_far(page):

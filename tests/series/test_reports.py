@@ -34,3 +34,11 @@ def test_the_best_inputs_are_sought_in_the_targets_own_units(fit):
     fixed |= {name: 3 for name in fit.model.schema_.names if name.endswith("[weekday]")}
     optimum = optimize(fit.model, maximize="sales", fix=fixed)
     assert optimum.outputs["sales"] == pytest.approx(fit.model.predict(months).max(), rel=1e-3)
+
+
+def test_the_past_is_not_a_setting(fit):
+    optimum = optimize(fit.model, maximize="sales", bounds={"sales[t-2]": (150, 160)})
+    medians = {own.name: own.fill for own in fit.model.columns_}
+    assert optimum.inputs["sales[t-1]"] == pytest.approx(medians["sales[t-1]"])
+    assert 150 <= optimum.inputs["sales[t-2]"] <= 160
+    assert optimum.notes[-1].endswith("held at their medians: sales[t-1].")

@@ -18,6 +18,7 @@ class Findings:
     result: Publishable
     title: str | None = None
     remarks: Sequence[str] = ()
+    notes: Sequence[str] = ()  # what the command would say beside the result
     reports: dict[str, Report] = field(default_factory=dict)
     images: dict[tuple[str, int], str] = field(default_factory=dict)  # by language and chart
     begun: set[str] = field(default_factory=set)

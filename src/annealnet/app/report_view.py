@@ -8,12 +8,15 @@ from annealnet.app.findings import Findings
 from annealnet.app.widgets import note, table, text
 from annealnet.app.workspace import Workspace
 from annealnet.studies.reports.document import Block, Bullets, Figures, Heading, Paragraph, Report, Table
-from annealnet.translation import in_language, tr, translated
+from annealnet.translation import Message, in_language, tr, translated
 
 
 def show_findings(work: Workspace, findings: Findings) -> None:
     """The verdict at once, and the rest when its figures are drawn."""
     ui.label(findings.result.verdict).classes("verdict").props("role=status")
+    for remark in findings.notes:
+        if isinstance(remark, Message):  # the others are for a terminal, and the report has their facts
+            ui.label(work.shown(remark)).classes("caution")
     work.draw(findings)
     with ui.column() as body, ui.row():
         ui.spinner()

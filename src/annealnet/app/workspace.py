@@ -36,6 +36,7 @@ from annealnet.workflow.predicting import predict_table
 from annealnet.workflow.publishing import report_headings
 
 MODEL_SUFFIX = ".safetensors"
+_FLAGS = r"(?<=\.) (Pass|See) --.*?\.(?=\s|$)|（--[^）]*）"  # the page has controls in their place
 
 
 class Call(NamedTuple):
@@ -90,8 +91,9 @@ class Workspace:
         return Path(tempfile.mkdtemp(dir=self.folder), plain[-80:] or "table")
 
     def shown(self, text: str) -> str:
-        """A message in the tab's language, without the folders that uploads are kept in."""
-        return re.sub(rf"{re.escape(f'{self.folder}{os.sep}')}\w+{re.escape(os.sep)}", "", translated(text))
+        """A message in the tab's language, without the folders of uploads, and without advice on flags."""
+        folders = rf"{re.escape(f'{self.folder}{os.sep}')}\w+{re.escape(os.sep)}"
+        return re.sub(f"{folders}|{_FLAGS}", "", translated(text))
 
     def open(self, source: str) -> None:
         """Take a table or a saved model."""
@@ -130,7 +132,9 @@ class Workspace:
             self._adopt(result.model, upload.stem, upload)
             self._note("fit", [upload.name], replace(options, out=self.model_file))
             if result.evaluation:
-                self.findings["fit"] = Findings(result.evaluation, *report_headings(result.table))
+                self.findings["fit"] = Findings(
+                    result.evaluation, *report_headings(result.table), result.notes
+                )
                 self.latest = "fit"
 
         self.step = "train"
@@ -142,7 +146,7 @@ class Workspace:
         def train(job: Job) -> None:
             options = options_for(CompareOptions, upload.corrections | settings)
             result = compare_table(upload.source, options=options, progress=job.progress, stop=job.stop)
-            self.findings["compare"] = Findings(result, *report_headings(result.source))
+            self.findings["compare"] = Findings(result, *report_headings(result.source), result.notes)
             self._note("compare", [upload.name], options)
             self.latest = "compare"
 

@@ -116,6 +116,14 @@ def _show_settings(work: Workspace) -> None:
         tr("The size of a step of backpropagation."),
         whole=False,
     )
+    scalings = {
+        "": tr("Automatic"),
+        "robust": tr("Robust"),
+        "zscore": tr("Z-score"),
+        "minmax": tr("Minimum to maximum"),
+    }
+    hint = tr("Automatic may also take logarithms, and leave out a gross outlier.")
+    choice(tr("Scaling"), scalings, settings.get("scaling", ""), partial(setitem, settings, "scaling"), hint)
     textbook = ui.checkbox(tr("Hybrids in their textbook form"), value=settings.get("textbook", False))
     textbook.on_value_change(lambda event: setitem(settings, "textbook", event.value))
     if test := settings.get("test"):

@@ -10,6 +10,8 @@ from scipy.special import softmax
 from annealnet import search
 from annealnet.control import Progress, StopSignal
 from annealnet.data.factors import Factors, find_factors
+from annealnet.data.series.lags import lag_name
+from annealnet.models.encoding.columns import NumberColumn
 from annealnet.models.footprint import Footprint
 from annealnet.models.model import Classifier, Model
 from annealnet.models.targets import Numbers
@@ -28,6 +30,7 @@ from annealnet.studies.experiments.optimum import Findings, Optimum, describe
 from annealnet.studies.experiments.peaks import distinct_peaks, find_peaks, run_search, scaled_down
 from annealnet.studies.experiments.rules import Columns, with_sums
 from annealnet.translation import Message
+from annealnet.wording import listed
 
 MOST_GOALS = 20
 _ALTERNATIVES = 3
@@ -90,13 +93,29 @@ def optimize(
     on_inputs, on_outputs = read_limits(bounds, require, inputs, outputs)
     rules = with_sums(on_inputs.rules, factors.sums if keep_sums else ())
     counts = counts_among(model.columns_, factors, whole, continuous)
-    space = InputSpace(model.columns_, fix or {}, on_inputs.bounds, rules, counts)
+    past = _past(model, {*(fix or ()), *on_inputs.bounds, *(name for rule in rules for name in rule.names)})
+    space = InputSpace(model.columns_, {**past, **(fix or {})}, on_inputs.bounds, rules, counts)
     demands = Demands(goals, _scales(model), on_outputs)
     searcher = _Searcher(model, space, demands, np.random.default_rng(seed), progress, StopSignal(stop))
     findings = searcher.run(footprint)
     optimum = describe(model, space, demands, findings, footprint)
+    if past:
+        optimum.notes.append(
+            Message(
+                "The series' past cannot be set, so these were held at their medians: {names}.",
+                names=listed(list(past), 12),
+            )
+        )
     searcher.report(1.0)
     return optimum
+
+
+def _past(model: Model, given: set[str]) -> dict[str, float]:
+    """The medians of a series' lags, but for those that the user has `given` a value, a range or a rule."""
+    lags = {lag_name(target, lag) for target in model.target_names_ for lag in model.lags_} - given
+    return {
+        own.name: own.fill for own in model.columns_ if own.name in lags and isinstance(own, NumberColumn)
+    }
 
 
 def _scales(model: Model) -> dict[str, float]:
