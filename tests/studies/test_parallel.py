@@ -1,11 +1,12 @@
 import os
+import pickle
 import signal
 
 import joblib
 import pandas as pd
 import pytest
 
-from annealnet import compare
+from annealnet import NetRegressor, compare
 from annealnet.control import StopSignal
 from annealnet.studies.scoring import parallel
 
@@ -37,6 +38,12 @@ def test_local_processes_give_the_result_of_threads(curve, monkeypatch):
     process_ids = {}
     parallel.run_locally(dict.fromkeys("ab", os.getpid), 2, StopSignal(), process_ids.__setitem__, 1)
     assert process_ids["a"] == os.getpid() != process_ids["b"]
+
+
+def test_sending_a_run_home_trains_nothing_more(curve, monkeypatch):
+    run = compare(*curve, n_jobs=1, **SMALL).trials["ga-bp"].runs[0]
+    monkeypatch.setattr(NetRegressor, "fit_dataset", lambda *_: pytest.fail("it was refitted for intervals"))
+    assert pickle.loads(pickle.dumps(run)).model.is_fitted
 
 
 def test_the_runs_of_a_lost_local_worker_are_made_again(monkeypatch):

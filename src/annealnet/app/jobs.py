@@ -18,10 +18,15 @@ class Job:
         self.title, self.can_stop = title, can_stop
         self.stop, self.share = threading.Event(), 0.0
         self.curves: dict[str, Sequence[tuple[float, float]]] = {}
-        self._followed = 0.0
+        self._followed, self._reported = 0.0, monotonic()
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether it has hardly begun, and has been silent for a while."""
+        return self.share < 0.1 and monotonic() > self._reported + _STILL_SECONDS
 
     def progress(self, share: float) -> None:
-        self.share = float(share)
+        self.share, self._reported = float(share), monotonic()
         if isinstance(share, Advance) and len(share.curve) > 1:
             # Many networks train at once. The longest curve is followed, until it has been still for a while.
             is_longest = len(share.curve) >= len(self.curves.get(share.method, ()))

@@ -8,7 +8,7 @@ from nicegui import events, ui
 
 from annealnet.app.jobs import Job
 from annealnet.app.steps import data, explore, plan, take_away, train
-from annealnet.app.widgets import BLUE, button, chart, keyed
+from annealnet.app.widgets import BLUE, button, chart, keyed, note
 from annealnet.app.workspace import Workspace
 from annealnet.studies.reports.names import label
 from annealnet.translation import LANGUAGES, Message, in_language, tr, translated
@@ -120,9 +120,13 @@ class Page:
                     self._bar.props("rounded instant-feedback" + " indeterminate" * (not job.can_stop))
                     if job.can_stop:
                         keyed(button(tr("Stop"), job.stop.set, icon="stop"), "stop")
+                with self._running:
+                    self._wait = note(tr("The first use of a method takes longer, as it is compiled."))
+                    self._wait.set_visibility(False)
 
     def _advance(self, job: Job) -> None:
         self._bar.set_value(job.share)
+        self._wait.set_visibility(job.can_stop and job.is_waiting)
         if not job.curves:
             return
         if self._curves is None:

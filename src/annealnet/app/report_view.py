@@ -13,6 +13,8 @@ from annealnet.translation import Message, in_language, tr, translated
 
 def show_findings(work: Workspace, findings: Findings) -> None:
     """The verdict at once, and the rest when its figures are drawn."""
+    if findings.title:  # the table or its target may have been changed since
+        text("h2", work.shown(findings.title))
     ui.label(findings.result.verdict).classes("verdict").props("role=status")
     for remark in findings.notes:
         if isinstance(remark, Message):  # the others are for a terminal, and the report has their facts

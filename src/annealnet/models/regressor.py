@@ -81,6 +81,10 @@ class NetRegressor(RegressorMixin, NetEstimator, Regressor):
         if self._refits and len(folds) >= usual_fold_count(len(data)):
             self._take_errors(data, folds, models)
 
+    def forgo_intervals(self) -> None:
+        """For a model that only serves to score a method: pickling it then needs no refits."""
+        self._refits = None
+
     def save(self, path: StrPath) -> None:
         """Write the model to a safetensors file, which `annealnet.load` reads."""
         self._settle_errors()

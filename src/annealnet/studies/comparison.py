@@ -17,6 +17,7 @@ from annealnet.data.folds import SMALL_TABLE, Fold
 from annealnet.files import StrPath
 from annealnet.models.estimator import NetEstimator
 from annealnet.models.loading import estimator_for
+from annealnet.models.regressor import NetRegressor
 from annealnet.options import ClassicOptions, CompareOptions, SeriesOptions, Task
 from annealnet.search.checks import check_positive
 from annealnet.studies.evaluation import Evaluation, evaluate_on
@@ -241,6 +242,8 @@ def _run_named(
         if isinstance(model, NetEstimator):
             raise
         raise ValueError(Message("{name} failed: {error}", name=name, error=message_of(error))) from error
+    if keep and isinstance(model, NetRegressor):
+        model.forgo_intervals()
     return replace(run, model=model) if keep else run
 
 
