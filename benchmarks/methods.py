@@ -62,10 +62,10 @@ def ratio(results, name, reference, training=False):
 
 
 def record(results, name, reference):
-    """On how many problems the adjusted test finds the method better, and worse."""
+    """On how many problems `compare --reference` finds the method better, and worse."""
     better = worse = 0
     for result in results:
-        tests, errors = result.tests, errors_of(result)
+        tests, errors = replace(result, reference=reference).tests, errors_of(result)
         pair = tests[["first", "second"]].isin([name, reference]).all(axis=1)
         if tests["detectable"][pair].any():
             better += errors[name] < errors[reference]
@@ -75,7 +75,7 @@ def record(results, name, reference):
 
 def study(title, problems):
     results = {
-        name: compare(X, y, methods(), all_pairs=True, task="classification" if classify else "regression")
+        name: compare(X, y, methods(), task="classification" if classify else "regression")
         for name, (X, y, classify) in problems
     }
     print_table([title, *map(label, COLUMNS)], [[name, *errors_of(own)] for name, own in results.items()])

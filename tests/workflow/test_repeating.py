@@ -22,7 +22,7 @@ def test_a_command_line_reads_back_as_the_same_options(monkeypatch):
     monkeypatch.setattr(fitting, "fit_table", lambda table, options, **_: given.append((table, options)))
     line = repeating.command_line("fit", ["-my runs.csv"], OPTIONS)
     CliRunner().invoke(app, shlex.split(line)[1:], catch_exceptions=False)
-    assert given == [("./-my runs.csv", OPTIONS.updated({"out": "-my runs.safetensors", "lags": "0"}))]
+    assert given == [("./-my runs.csv", OPTIONS.updated({"out": "-my runs.safetensors"}))]
 
 
 def test_a_python_call_reads_back_as_the_same_options():
