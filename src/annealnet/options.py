@@ -386,6 +386,9 @@ class PredictOptions(FileOptions):
             most=MOST_STEPS,
         ),
     )
+    with_table: bool = option(
+        False, Flag(_OUTPUT, "Put the table's own columns before the predictions.", bool, name="--with-table")
+    )
 
 
 _GOALS, _SETTINGS = "Goals", "Allowed settings"

@@ -141,7 +141,7 @@ def test_a_port_in_use_and_a_missing_extra_are_named(monkeypatch):
 def test_the_whole_job_gives_the_numbers_of_the_lines_that_it_shows(page, runs):
     give(page, "my runs.csv")
     expect(page.get_by_text("Left out: a row number")).to_be_visible()
-    pick(page, "Target", "cost")
+    pick(page, "Further targets", "cost")
     expect(page.get_by_role("heading", name="2 inputs")).to_be_visible()
     press(page, "Train a model")
     verdict = page.locator(".verdict").inner_text()
@@ -168,6 +168,7 @@ def test_the_whole_job_gives_the_numbers_of_the_lines_that_it_shows(page, runs):
     assert pd.read_excel(download(page, "Download all 4 rows"), engine="calamine")["heat"].max() <= 100
     press(page, "Find the best settings")
     press(page, "Explore around this point")
+    expect(page.locator(".value").first).to_be_visible()
     assert 60 <= float(page.get_by_role("spinbutton", name="heat").input_value()) <= 100
 
     step(page, "Take away")
@@ -178,8 +179,9 @@ def test_the_whole_job_gives_the_numbers_of_the_lines_that_it_shows(page, runs):
     printed = CliRunner().invoke(app, [*shlex.split(commands[0])[1:], "--json"], catch_exceptions=False)
     assert json.loads(printed.stdout)["verdict"] == verdict
     repeated = eval(calls[3], {"annealnet": annealnet})
-    np.testing.assert_array_equal(repeated.iloc[:, :6], predictions.iloc[:, :6])
-    np.testing.assert_allclose(annealnet.load(model).predict(runs), predictions.iloc[:, :2], rtol=1e-5)
+    pd.testing.assert_frame_equal(repeated.iloc[:, :-1], predictions.iloc[:, :-1], check_dtype=False)
+    assert predictions["run"].equals(runs["run"])
+    np.testing.assert_allclose(annealnet.load(model).predict(runs), predictions[["yield", "cost"]], rtol=1e-5)
 
     (other := page.context.new_page()).goto(page.url)  # a second tab starts empty
     give(other, model)
@@ -240,6 +242,12 @@ def test_the_readers_question_is_a_choice_and_a_bad_file_loses_nothing(page):
     page.get_by_role("checkbox", name="x", exact=True).press("Space")
     expect(page.get_by_text("Left out: dropped")).to_be_visible()
     expect(page.get_by_role("checkbox", name="x", exact=True)).to_be_focused()
+    page.keyboard.press("Space")
+    pick(page, "Kind of x", "Category")
+    expect(page.get_by_text("5 labels")).to_be_visible()
+    expect(page.locator("body")).not_to_be_focused()
+    page.get_by_role("checkbox", name="x", exact=True).press("Space")
+    expect(page.get_by_text("Left out: dropped")).to_be_visible()
     Path("bad.xlsx").write_bytes(b"PK\x03\x04 not a workbook")
     give(page, "bad.xlsx")
     expect(page.locator(".problem")).to_have_text(re.compile("^bad.xlsx"))
@@ -262,6 +270,32 @@ def test_a_row_that_was_left_out_is_named_and_can_be_kept(page):
     press(page, "Train")
     expect(page.get_by_text("Regression · 30 rows")).to_be_visible()
     expect(page.locator(".caution")).to_have_count(0)
+    pick(page, "The model", "1. typo: yield")
+    expect(page.get_by_text("Regression · 29 rows")).to_be_visible()
+
+
+def test_new_rows_and_test_rows_may_be_on_other_sheets(page, runs):
+    table = runs[["heat", "yield"]]
+    with pd.ExcelWriter("book.xlsx") as book:
+        table[:20].to_excel(book, sheet_name="train", index=False)
+        table[20:].to_excel(book, sheet_name="test", index=False)
+        pd.DataFrame({"heat": [70, "<60", 90]}).to_excel(book, sheet_name="new", index=False)
+    give(page, "book.xlsx")
+    expect(page.get_by_role("heading", name="20 rows")).to_be_visible()
+    step(page, "Train and compare")
+    page.get_by_text("Settings for both").click()
+    pick(page, "Test sheet", "test")
+    press(page, "Train")
+    expect(page.locator(".verdict")).to_be_visible()
+    step(page, "Explore")
+    expect(page.locator(".value")).to_be_visible()
+    give(page, "book.xlsx")
+    pick(page, "Sheet", "new")
+    press(page, "Yes, <60 means no value")
+    expect(page.get_by_role("button", name="Download all 3 rows")).to_be_visible()
+    step(page, "Take away")
+    expect(page.locator("pre").first).to_contain_text("--test-sheet test")
+    expect(page.locator("pre").first).to_contain_text("--sheet new --missing '<60'")
 
 
 def test_a_failed_fit_says_why_and_stop_keeps_the_best_so_far(page):

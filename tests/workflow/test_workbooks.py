@@ -41,3 +41,14 @@ def test_a_saved_model_turns_a_square_matrix_as_in_training(tmp_path):
     savemat(path := tmp_path / "a.mat", {"P": X.to_numpy().T, "T": Y.to_numpy(), "new": X.to_numpy()[:3].T})
     fit_table(path, sheet="P,T", folds=0, out=tmp_path / "model", **QUICK)
     np.testing.assert_allclose(predict_table(tmp_path / "model", path, sheet="new").iloc[:, 0], Y[:3], atol=1)
+
+
+def test_predictions_can_stand_beside_the_tables_own_columns(tmp_path):
+    heat = np.arange(60.0, 140, 4)
+    table = pd.DataFrame({"sample id": [f"{at:03}" for at in range(20)], "heat": heat, "y": np.sqrt(heat)})
+    table.to_csv(path := tmp_path / "runs.csv", index=False)
+    model = fit_table(path, method="bp", hidden=2, folds=0).model
+    beside = predict_table(model, path, with_table=True)
+    assert list(beside)[:4] == ["sample id", "heat", "y (given)", "y"]
+    assert beside["sample id"].tolist() == table["sample id"].tolist()
+    assert beside["y"].equals(predict_table(model, path)["y"])

@@ -12,7 +12,7 @@ _STILL_SECONDS = 3.0
 
 
 class Job:
-    """`work` takes the job, for its `progress` and `stop`. `ended` gets the message of a failure, or None."""
+    """`work` takes the job, for its `progress` and `stop`. `ended` gets its failure, or None."""
 
     def __init__(self, title: str, can_stop: bool) -> None:
         self.title, self.can_stop = title, can_stop
@@ -34,20 +34,25 @@ class Job:
                 self.curves[share.method], self._followed = share.curve, monotonic()
 
     def start(
-        self, work: Callable[["Job"], None], language: str, ended: Callable[[str | None], None]
+        self, work: Callable[["Job"], None], language: str, ended: Callable[[Exception | None], None]
     ) -> None:
         def run() -> None:
-            problem = None
+            failure = None
             with in_language(language):
                 try:
                     work(self)
                 except KeyboardInterrupt:
                     pass  # the user pressed Stop
-                except (ValueError, OSError, MemoryError) as error:
-                    problem = message_of(error) or Message("There is not enough memory.")
                 except Exception as error:
-                    logging.getLogger("annealnet").exception("A job of the app failed")
-                    problem = Message("Something went wrong inside annealnet: {error}", error=repr(error))
-            ended(problem)
+                    failure = error
+            ended(failure)
 
         threading.Thread(target=run, daemon=True).start()
+
+
+def message_for(error: Exception) -> str:
+    """What to tell the user. A fault of ours is also logged."""
+    if isinstance(error, (ValueError, OSError, MemoryError)):
+        return message_of(error) or Message("There is not enough memory.")
+    logging.getLogger("annealnet").error("A job of the app failed", exc_info=error)
+    return Message("Something went wrong inside annealnet: {error}", error=repr(error))

@@ -7,8 +7,10 @@ from time import monotonic
 from nicegui import events, ui
 
 from annealnet.app.jobs import Job
+from annealnet.app.questions import show_question
 from annealnet.app.steps import data, explore, plan, take_away, train
-from annealnet.app.widgets import BLUE, button, chart, keyed, note
+from annealnet.app.study import Study
+from annealnet.app.widgets import BLUE, button, card, chart, choice, keyed, note
 from annealnet.app.workspace import Workspace
 from annealnet.studies.reports.names import label
 from annealnet.translation import LANGUAGES, Message, in_language, tr, translated
@@ -29,10 +31,11 @@ document.addEventListener("focusin", ({target}) => {
   window.focused = target.closest("[data-key]")?.dataset.key ?? window.focused;
 });
 window.refocus = () => setTimeout(() => {
-  const own = [...document.querySelectorAll("[data-key]")].find(it => it.dataset.key === window.focused);
+  if (window.focused === undefined || document.activeElement !== document.body) return;
+  const own = [...document.querySelectorAll("[data-key]")].find(it => it.dataset.key === window.focused)
+    ?? document.querySelector("[role=tab][aria-selected=true]");
   const controls = "button, input, select, [tabindex='0']";
-  if (own && document.activeElement === document.body)
-    (own.matches(controls) ? own : own.querySelector(controls) ?? own).focus({preventScroll: true});
+  (own.matches(controls) ? own : own.querySelector(controls) ?? own).focus({preventScroll: true});
 }, 60);
 """
 
@@ -80,7 +83,7 @@ class Page:
 
     def _go(self, event: events.ValueChangeEventArguments) -> None:
         if event.value != self.work.step:
-            self.work.step, self.work.problem = event.value, None
+            self.work.step, self.work.problem, self.work.question = event.value, None, None
             self._refresh()
 
     def _speak(self, event: events.ValueChangeEventArguments) -> None:
@@ -104,8 +107,24 @@ class Page:
         self._tabs.set_value(self.work.step)
         self._content.clear()
         with self._content:
+            if self.work.step != "data" and self.work.study and len(self.work.studies) > 1:
+                self._draw_models(self.work.study)
             STEPS[self.work.step][1](self.work)
         ui.run_javascript(f"document.documentElement.lang = {json.dumps(self.work.language)}; refocus()")
+
+    def _draw_models(self, current: Study) -> None:
+        work = self.work
+
+        def switch(at: int) -> None:
+            work.study, work.latest = work.studies[at], "fit"
+            work.changed()
+
+        titles = {
+            at: f"{at + 1}. {own.name}: {', '.join(own.model.target_names_[:3])}"
+            for at, own in enumerate(work.studies)
+        }
+        with ui.row():
+            choice(tr("The model"), titles, work.studies.index(current), switch).style("min-width: 280px")
 
     def _draw_status(self) -> None:
         self._status.clear()
@@ -113,6 +132,9 @@ class Page:
         with self._status:
             if self.work.problem:
                 ui.label(self.work.shown(self.work.problem)).classes("problem").props("role=alert")
+            if self.work.question:
+                with card():
+                    show_question(self.work, self.work.question)
             if job := self._job:
                 with ui.column().classes("card") as self._running, ui.row().classes("no-wrap"):
                     ui.label(translated(job.title)).props("role=status")

@@ -19,6 +19,12 @@ def options_for(kind: type[Kind], given: dict[str, Any]) -> Kind:
     return kind(**{name: value for name, value in given.items() if name in taken and value not in (None, "")})
 
 
+def amended(given: dict[str, Any], option: str, value: Any) -> dict[str, Any]:
+    """The change that gives an option a value. A list of marks or columns grows by it."""
+    grows = option != "targets" and isinstance(vars(FitOptions()).get(option), tuple)
+    return {option: [*(given.get(option) or ()), value] if grows else value}
+
+
 @dataclass(frozen=True)
 class Upload:
     """Has either a `table`, or the `problem` at which the reader stopped."""
@@ -26,6 +32,7 @@ class Upload:
     source: str
     corrections: dict[str, Any]
     sheet_names: list[str]
+    test_sheet_names: list[str]
     sheet: Sheet | None
     table: Table | None
     problem: ValueError | None
@@ -37,6 +44,14 @@ class Upload:
     @property
     def stem(self) -> str:
         return Path(self.name.removeprefix("example:")).stem
+
+    def columns_of_runs(self) -> dict[str, Any]:
+        """The options under which `suggest` sees the columns as a fit did, without a group's label."""
+        if self.table is None:
+            return self.corrections
+        label, dropped = self.table.structure.column, self.corrections.get("drop", ())
+        is_aside = label is not None and label not in [own.name for own in self.table.recipe.inputs]
+        return self.corrections | {"targets": self.table.targets, "drop": [*dropped, *[label] * is_aside]}
 
     @classmethod
     def read(cls, source: str, corrections: dict[str, Any]) -> "Upload":
@@ -53,4 +68,5 @@ class Upload:
             table = prepare_table(source, options)
         except ValueError as error:
             problem = error
-        return cls(source, corrections, names, sheet, table, problem)
+        test_names = sheet_names(options.test) if options.test else names
+        return cls(source, corrections, names, test_names, sheet, table, problem)

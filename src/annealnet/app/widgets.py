@@ -67,6 +67,11 @@ def choice(
     return field(ui.select(known, label=label, value=value, on_change=lambda event: pick(event.value)), hint)
 
 
+def typed(label: str, value: str | None, take: Callable[[str], object]) -> None:
+    """A field that counts once Enter is pressed or it is left."""
+    field(ui.input(label, value=value or "")).on("change", lambda event: take(str(event.args).strip()))
+
+
 def number(store: dict[str, Any], name: str, label: str, hint: str | None = None, whole: bool = True) -> None:
     def keep(event: events.ValueChangeEventArguments) -> None:
         store[name] = int(event.value) if whole and event.value is not None else event.value
@@ -92,8 +97,7 @@ def drop_zone(work: Workspace, invitation: str, take: Callable[[str], object], l
         take(str(path))
 
     def refuse() -> None:
-        work.problem = Message("Give one file, of at most {size:g} GB.", size=MAX_BYTES / 1e9)
-        work.changed()
+        work.report(Message("Give one file, of at most {size:g} GB.", size=MAX_BYTES / 1e9))
 
     with ui.row().classes("drop justify-center" + " large" * large):
         upload = ui.upload(on_upload=receive, on_rejected=refuse, auto_upload=True, max_file_size=MAX_BYTES)
@@ -105,6 +109,16 @@ def drop_zone(work: Workspace, invitation: str, take: Callable[[str], object], l
         keyed(pick, invitation).on(
             "click", js_handler=f"() => getElement({upload.id}).$refs.qRef.pickFiles()"
         )
+
+
+def file_choice(work: Workspace, label: str, path: str | None, take: Callable[[str | None], object]) -> None:
+    """A further file that may be given, or removed again."""
+    if path is None:
+        drop_zone(work, label, take)
+        return
+    with ui.row():
+        note(tr("{table}: {note}", table=label, note=work.shown(path)))
+        button(tr("Remove"), lambda: take(None))
 
 
 def grid(headings: Sequence[str], rows: Sequence[Sequence[str]], look: Callable[[int, int], str]) -> ui.html:
@@ -144,7 +158,7 @@ def chart(description: str, **options: Any) -> ui.echart:
     look = {
         "animation": False,
         "textStyle": {"fontFamily": "inherit"},
-        "color": [BLUE, ORANGE, "#009e73", "#cc79a7"],
+        "color": [BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#8b96a1"],
     }
     drawn = ui.echart(look | options, renderer="svg")
     drawn.props.update({"role": "img", "aria-label": description})

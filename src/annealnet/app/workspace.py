@@ -3,58 +3,66 @@
 import os
 import re
 import tempfile
+import threading
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import pandas as pd
-
 from annealnet.app.findings import Findings
-from annealnet.app.jobs import Job
-from annealnet.app.uploads import Upload, options_for
-from annealnet.models.estimator import NetEstimator
+from annealnet.app.flags import without_flags
+from annealnet.app.jobs import Job, message_for
+from annealnet.app.study import MODEL_SUFFIX, Call, Predicted, Study
+from annealnet.app.uploads import Upload, amended, options_for
 from annealnet.models.loading import load
 from annealnet.models.model import Regressor
-from annealnet.options import (
-    CompareOptions,
-    FitOptions,
-    OptimizeOptions,
-    Options,
-    PredictOptions,
-    SuggestOptions,
-)
+from annealnet.options import CompareOptions, FitOptions, OptimizeOptions, PredictOptions, SuggestOptions
 from annealnet.studies.evaluation import Interrupted
+from annealnet.tables import OptionNeeded, sheet_names
 from annealnet.translation import Message, translated
 from annealnet.workflow.comparing import compare_table
-from annealnet.workflow.exploring import COVERAGE, setting_of
+from annealnet.workflow.exploring import COVERAGE
 from annealnet.workflow.fitting import fit_table
 from annealnet.workflow.optimizing import optimize_table
 from annealnet.workflow.planning import suggest_table
 from annealnet.workflow.predicting import predict_table
 from annealnet.workflow.publishing import report_headings
 
-MODEL_SUFFIX = ".safetensors"
-_FLAGS = r"(?<=\.) (Pass|See) --.*?\.(?=\s|$)|（--[^）]*）"  # the page has controls in their place
+Answer = Callable[[str, Any], object]  # takes an option and a value for it, and tries again
 
 
-class Call(NamedTuple):
-    """A command that was carried out, with files under the names that the user knows."""
+class Question(NamedTuple):
+    stop: OptionNeeded
+    answer: Answer
+    is_training: bool = True
 
-    arguments: list[str]
-    options: Options
+
+def _in_turn(action: Callable[..., None]) -> Callable[..., None]:
+    """An action waits for a short job, such as the reading that a click just before it set off."""
+
+    @wraps(action)
+    def take_turn(work: "Workspace", *arguments: Any, **options: Any) -> None:
+        with work._turns:
+            if work.job is None:
+                action(work, *arguments, **options)
+            elif work.job.can_stop:
+                work.report(Message("Wait for the work under way, or stop it."))
+            else:
+                work._waiting.append(partial(action, work, *arguments, **options))
+
+    return take_turn
 
 
 class Workspace:
-    """A result is replaced only by a newer one of its kind, so a failure loses nothing.
+    """Every table and every model is kept, so neither a failure nor newer work loses anything.
 
     Attributes:
         revision: Rises whenever the page has to be drawn anew.
-        settings: The options of `fit`, `compare`, `predict` and `suggest` that the page offers.
-        goals: Those of `optimize` and `suggest`, as they would be typed.
-        setting: The inputs at which the model is being explored.
-        output: The target or class that its curves show.
+        settings: The options of `fit` and `compare` that do not belong to one table.
+        question: Where the last job stopped for want of an option.
+        latest: "fit" or "compare": whose result is on show.
     """
 
     def __init__(self, folder: Path, language: str) -> None:
@@ -62,24 +70,35 @@ class Workspace:
         self.step, self.revision = "data", 0
         self.job: Job | None = None
         self.problem: str | None = None
+        self.question: Question | None = None
         self.uploads: list[Upload] = []
         self.upload: Upload | None = None
+        self.studies: list[Study] = []
+        self.study: Study | None = None
+        self.comparison: tuple[Findings, Call] | None = None
         self.settings: dict[str, Any] = {}
-        self.goals: dict[str, Any] = {}
-        self.setting: dict[str, Any] = {}
-        self.output = ""
         self.unfolded: set[str] = set()
-        self.model: NetEstimator | None = None
-        self.model_name = "model"
-        self.trained_on: Upload | None = None
-        self.findings: dict[str, Findings] = {}
-        self.sheets: dict[str, pd.DataFrame] = {}
-        self.calls: dict[str, Call] = {}
         self.latest = "fit"
         self.downloads: deque[tuple[bytes, str]] = deque()
+        self._turns = threading.RLock()
+        self._waiting: deque[Callable[[], None]] = deque()
+
+    @property
+    def findings(self) -> dict[str, Findings]:
+        compared = {"compare": self.comparison[0]} if self.comparison else {}
+        return (self.study.findings if self.study else {}) | compared
+
+    @property
+    def calls(self) -> dict[str, Call]:
+        compared = {"compare": self.comparison[1]} if self.comparison else {}
+        return (self.study.calls if self.study else {}) | compared
 
     def changed(self) -> None:
         self.revision += 1
+
+    def report(self, problem: str) -> None:
+        self.problem = problem
+        self.changed()
 
     def stop(self) -> None:
         if self.job:
@@ -91,16 +110,17 @@ class Workspace:
         return Path(tempfile.mkdtemp(dir=self.folder), plain[-80:] or "table")
 
     def shown(self, text: str) -> str:
-        """A message in the tab's language, without the folders of uploads, and without advice on flags."""
+        """A message in the tab's language, without the folders of uploads or the command line's flags."""
         folders = rf"{re.escape(f'{self.folder}{os.sep}')}\w+{re.escape(os.sep)}"
-        return re.sub(f"{folders}|{_FLAGS}", "", translated(text))
+        return without_flags(re.sub(folders, "", translated(text)))
 
+    @_in_turn
     def open(self, source: str) -> None:
         """Take a table or a saved model."""
 
         def read(_: Job) -> None:
             if source.lower().endswith(MODEL_SUFFIX):
-                self._adopt(load(source), Path(source).stem, None)
+                self._adopt(Study(load(source), Path(source).stem))
                 self.step = "explore"
             else:
                 self.uploads.append(upload := Upload.read(source, {}))
@@ -108,16 +128,24 @@ class Workspace:
 
         self._start(Message("Reading the file…"), read)
 
+    @_in_turn
     def correct(self, **corrections: Any) -> None:
-        """Read the table again with other options."""
+        """Read the table again with other options. A change that only breaks it is refused."""
         old = self._upload()
 
         def read(_: Job) -> None:
-            self.upload = Upload.read(old.source, old.corrections | corrections)
-            self.uploads = [self.upload if own is old else own for own in self.uploads]
+            new = Upload.read(old.source, old.corrections | corrections)
+            if old.table is not None and new.problem and not isinstance(new.problem, OptionNeeded):
+                raise new.problem
+            self.upload, self.uploads = new, [new if own is old else own for own in self.uploads]
 
         self._start(Message("Reading the file…"), read)
 
+    def amend(self, option: str, value: Any) -> None:
+        """Answer one of the reader's questions about the table."""
+        self.correct(**amended(self._upload().corrections, option, value))
+
+    @_in_turn
     def fit(self) -> None:
         upload, settings = self._upload(), dict(self.settings)
 
@@ -127,72 +155,84 @@ class Workspace:
                 result = fit_table(upload.source, options=options, progress=job.progress, stop=job.stop)
             except Interrupted as interruption:
                 if interruption.model is not None:
-                    self._adopt(interruption.model, f"{upload.stem}.interrupted", upload)
+                    self._adopt(Study(interruption.model, f"{upload.stem}.interrupted", upload))
                 return
-            self._adopt(result.model, upload.stem, upload)
-            self._note("fit", [upload.name], replace(options, out=self.model_file))
-            if result.evaluation:
-                self.findings["fit"] = Findings(
-                    result.evaluation, *report_headings(result.table), result.notes
-                )
-                self.latest = "fit"
+            study = Study(result.model, upload.stem, upload)
+            study.calls["fit"] = Call.of([upload.name], replace(options, out=study.file))
+            if scored := result.evaluation:
+                study.findings["fit"] = Findings(scored, *report_headings(result.table), result.notes)
+            self._adopt(study)
 
-        self.step = "train"
-        self._start(Message("Training…"), train, can_stop=True)
+        if upload.table is not None:  # a correction that went before may have raised a question
+            self.step = "train"
+            self._start(Message("Training…"), train, can_stop=True, answer=partial(self._retry, self.fit))
 
+    @_in_turn
     def compare(self) -> None:
         upload, settings = self._upload(), dict(self.settings)
 
         def train(job: Job) -> None:
             options = options_for(CompareOptions, upload.corrections | settings)
-            result = compare_table(upload.source, options=options, progress=job.progress, stop=job.stop)
-            self.findings["compare"] = Findings(result, *report_headings(result.source), result.notes)
-            self._note("compare", [upload.name], options)
-            self.latest = "compare"
+            try:
+                result = compare_table(upload.source, options=options, progress=job.progress, stop=job.stop)
+            except KeyboardInterrupt:
+                self.report(Message("Stopped. Press Compare again to go on from the finished runs."))
+                return
+            findings = Findings(result, *report_headings(result.source), result.notes)
+            self.comparison, self.latest = (findings, Call.of([upload.name], options)), "compare"
 
-        self._start(Message("Comparing methods…"), train, can_stop=True)
+        answer = partial(self._retry, self.compare)
+        self._start(Message("Comparing methods…"), train, can_stop=True, answer=answer)
 
-    def predict(self, source: str) -> None:
-        model = self._model()
+    @_in_turn
+    def predict(self, study: Study, source: str, **given: Any) -> None:
+        model, name = study.model, Path(source).name
 
         def predict(job: Job) -> None:
             has_intervals = isinstance(model, Regressor) and not model.interrupted_
-            given = {"ahead": self.settings.get("ahead") if model.lags_ else None}
-            options = options_for(PredictOptions, given | {"interval": COVERAGE if has_intervals else None})
-            self.sheets["predict"] = predict_table(
+            usual = {"interval": COVERAGE if has_intervals else None, "with_table": not model.lags_}
+            options = options_for(PredictOptions, usual | given)
+            study.sheets["predict"] = predict_table(
                 model, source, options=options, progress=job.progress, stop=job.stop
             )
-            self._note(
-                "predict", [self.model_file, Path(source).name], replace(options, out="predictions.xlsx")
-            )
+            study.predicted = Predicted(source, given, sheet_names(source))
+            study.calls["predict"] = Call.of([study.file, name], replace(options, out="predictions.xlsx"))
 
-        self._start(Message("Predicting…"), predict, can_stop=True)
+        def answer(option: str, value: Any) -> None:
+            self.predict(study, source, **given | amended(given, option, value))
 
-    def optimize(self) -> None:
-        model, goals = self._model(), dict(self.goals)
+        self._start(Message("Predicting…"), predict, can_stop=True, answer=answer, is_training=False)
+
+    @_in_turn
+    def optimize(self, study: Study) -> None:
+        goals = dict(study.goals)
 
         def search(job: Job) -> None:
             options = options_for(OptimizeOptions, goals)
-            result = optimize_table(model, options=options, progress=job.progress, stop=job.stop)
-            self.findings["optimize"] = Findings(result, None, result.notes)
-            self._note("optimize", [self.model_file], options)
+            result = optimize_table(study.model, options=options, progress=job.progress, stop=job.stop)
+            study.findings["optimize"], study.picked = Findings(result, None, result.notes), None
+            study.calls["optimize"] = Call.of([study.file], options)
 
         self._start(Message("Searching for the best settings…"), search, can_stop=True)
 
-    def suggest(self) -> None:
-        upload, goals = self.trained_on or self._upload(), dict(self.goals)
+    @_in_turn
+    def suggest(self, study: Study, upload: Upload) -> None:
+        given = upload.columns_of_runs() | study.goals
 
         def choose(job: Job) -> None:
-            table = upload.table
-            columns = {"targets": table.targets, "keep": upload.corrections.get("keep")} if table else {}
-            options = options_for(SuggestOptions, upload.corrections | columns | goals)
-            self.sheets["suggest"] = suggest_table(
+            options = options_for(SuggestOptions, given)
+            study.sheets["suggest"] = suggest_table(
                 upload.source, options=options, progress=job.progress, stop=job.stop
             )
-            self._note("suggest", [upload.name], replace(options, out="next-runs.xlsx"))
+            study.calls["suggest"] = Call.of([upload.name], replace(options, out="next-runs.xlsx"))
 
-        self._start(Message("Choosing the next runs…"), choose, can_stop=True)
+        def answer(option: str, value: Any) -> None:
+            study.goals |= amended(given, option, value)
+            self.suggest(study, upload)
 
+        self._start(Message("Choosing the next runs…"), choose, can_stop=True, answer=answer)
+
+    @_in_turn
     def download(self, name: str, write: Callable[[Path], object]) -> None:
         """Have `write` make a file, and hand it to the browser."""
 
@@ -205,54 +245,48 @@ class Workspace:
 
     def draw(self, findings: Findings) -> None:
         """Begin its report in this language, beside whatever else is running."""
+
+        def ended(error: Exception | None) -> None:
+            if error:
+                self.report(message_for(error))
+
         if self.language not in findings.begun:
             findings.begun.add(self.language)
-            Job("", can_stop=False).start(lambda _: findings.draw(), self.language, self._report_problem)
+            Job("", can_stop=False).start(lambda _: findings.draw(), self.language, ended)
 
-    @property
-    def model_file(self) -> str:
-        return self.model_name + MODEL_SUFFIX
-
-    def _adopt(self, model: NetEstimator, name: str, upload: Upload | None) -> None:
-        """What was found with the earlier model is not true of this one."""
-        is_alike = self.model is not None and (self.model.schema_, self.model.output_names_) == (
-            model.schema_,
-            model.output_names_,
-        )
-        self.setting, self.goals = setting_of(model), self.goals if is_alike else {}
-        self.output = model.output_names_[0]
-        self.model, self.model_name, self.trained_on = model, name, upload
-        for results in (self.findings, self.sheets, self.calls):
-            for command in ("fit", "predict", "optimize", "suggest"):
-                results.pop(command, None)
-
-    def _note(self, command: str, arguments: list[str], options: Options) -> None:
-        files = {
-            name: Path(path).name for name in ("test", "targets_from") if (path := vars(options).get(name))
-        }
-        self.calls[command] = Call(arguments, options.updated(files))
+    def _adopt(self, study: Study) -> None:
+        if self.study and study.is_like(self.study):
+            study.goals = dict(self.study.goals)
+        self.studies.append(study)
+        self.study, self.latest = study, "fit"
 
     def _upload(self) -> Upload:
         assert self.upload is not None, "the page offers this only once there is a table"
         return self.upload
 
-    def _model(self) -> NetEstimator:
-        assert self.model is not None, "the page offers this only once there is a model"
-        return self.model
+    def _retry(self, action: Callable[[], None], option: str, value: Any) -> None:
+        self.amend(option, value)
+        action()
 
-    def _start(self, title: str, work: Callable[[Job], None], can_stop: bool = False) -> None:
-        if self.job:
-            self._report_problem(Message("Wait for the work under way, or stop it."))
-            return
+    def _start(
+        self,
+        title: str,
+        work: Callable[[Job], None],
+        can_stop: bool = False,
+        answer: Answer | None = None,
+        is_training: bool = True,
+    ) -> None:
+        def ended(error: Exception | None) -> None:
+            with self._turns:
+                self.job = None
+                if isinstance(error, OptionNeeded) and answer:
+                    self.question = Question(error, answer, is_training)
+                elif error:
+                    self.problem = message_for(error)
+                    self._waiting.clear()  # what was asked next counted on this
+                while self._waiting and self.job is None:
+                    self._waiting.popleft()()
+                self.changed()
 
-        def ended(problem: str | None) -> None:
-            self.job, self.problem = None, problem
-            self.changed()
-
-        self.job, self.problem = Job(title, can_stop), None
+        self.job, self.problem, self.question = Job(title, can_stop), None, None
         self.job.start(work, self.language, ended)
-
-    def _report_problem(self, problem: str | None) -> None:
-        if problem:
-            self.problem = problem
-            self.changed()

@@ -205,6 +205,16 @@ class ColumnReader:
             )
         return day_first
 
+    def as_written(self, name: str) -> np.ndarray:
+        """A column to write out again: as numbers if that loses nothing, and else as its text."""
+        texts = self.cells.columns[name].cast(pa.string())
+        if not pc.any(pc.match_substring_regex(texts, r"^0\d|^\d{16}|±")).as_py():
+            with suppress(ValueError):  # it may have been dropped for what it holds
+                reading, values = self.infer(name)
+                if reading.kind == "number" and not reading.unit:
+                    return np.asarray(values)
+        return np.asarray(texts.to_numpy())
+
     def _refuse(self, name: str, rows: np.ndarray, wanted: str) -> None:
         if len(rows):
             cell = self.cells.quote(name, rows[0])
@@ -227,6 +237,8 @@ class ColumnReader:
                 ),
                 "missing",
                 map(tidy, texts[:10].to_pylist()),
+                categorical=name,
+                drop=name,
             )
 
 

@@ -148,6 +148,7 @@ def check_gap_codes(cells: Cells, columns: dict[Reading, Values], keep: list[str
                     ),
                     "missing",
                     [f"{code:g}"],
+                    keep=reading.name,
                 )
             if is_nines:
                 cells.notes.append(

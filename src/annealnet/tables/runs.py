@@ -2,13 +2,10 @@
 
 import re
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from annealnet.files import StrPath
 from annealnet.options import Choices, FileOptions, SuggestOptions
@@ -148,10 +145,10 @@ def as_sheet(runs: pd.DataFrame, table: Table, cells: Cells, options: SuggestOpt
         if reading.kind == "time" or reading.unit:
             sheet[reading.name] = [_written(value, reading) for value in sheet[reading.name]]
     for name in (name for name, why in table.left_out.items() if why == "constant"):
-        sheet[name] = _as_read(name, reader)[0]
+        sheet[name] = reader.as_written(name)[0]
     if not options.all_runs:
         return sheet
-    old = pd.DataFrame({name: _as_read(name, reader) for name in own})
+    old = pd.DataFrame({name: reader.as_written(name) for name in own})
     return pd.concat([old, sheet.dropna(axis=1, how="all")], ignore_index=True).reindex(columns=own + added)
 
 
@@ -173,14 +170,3 @@ def _written(value: float, reading: Reading) -> str:
     number, unit = f"{100 * value if reading.unit == '%' else value:.10g}", reading.unit or ""
     number = number.replace(".", reading.decimal or ".")
     return unit[0] + number + unit[1:] if unit[0] in "$€£¥￥" else number + unit
-
-
-def _as_read(name: str, reader: ColumnReader) -> np.ndarray:
-    """Numbers if that loses nothing, and else the text."""
-    texts = reader.cells.columns[name].cast(pa.string()).to_numpy()
-    if not any(re.search(r"^0\d|^\d{16}|±", text or "") for text in texts):
-        with suppress(ValueError):  # it may have been dropped for what it holds
-            reading, values = reader.infer(name)
-            if reading.kind == "number" and not reading.unit:
-                return np.asarray(values)
-    return np.asarray(texts)

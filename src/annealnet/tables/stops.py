@@ -12,12 +12,15 @@ class OptionNeeded(ValueError):
     """The data cannot settle a question, and an option can. The message names its flag.
 
     `option` is the name of its field in `annealnet.options`, and `choices` the values that would do,
-    likeliest first. There are none where the answer is free text, such as an encoding.
+    likeliest first. There are none where the answer is free text, such as an encoding. `other_ways` are
+    options that would settle it otherwise in training, each with the column to give it.
     """
 
-    def __init__(self, message: str, option: str = "", choices: Iterable[str | bool] = ()) -> None:
+    def __init__(
+        self, message: str, option: str = "", choices: Iterable[str | bool] = (), **other_ways: str
+    ) -> None:
         super().__init__(message)
-        self.option, self.choices = option, tuple(choices)
+        self.option, self.choices, self.other_ways = option, tuple(choices), other_ways
 
 
 @contextmanager
@@ -26,7 +29,8 @@ def offering_sheets(others: list[str]) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        option, choices = (error.option, error.choices) if isinstance(error, OptionNeeded) else ("", ())
+        stop = error if isinstance(error, OptionNeeded) else OptionNeeded("")
+        option, choices = stop.option, stop.choices
         if not others or option == "sheet":
             raise
         if option in ("", "targets"):
@@ -36,7 +40,7 @@ def offering_sheets(others: list[str]) -> Iterator[None]:
             problem=message_of(error),
             sheets=listed(others, 6),
         )
-        raise OptionNeeded(message, option, choices) from None
+        raise OptionNeeded(message, option, choices, **stop.other_ways) from None
 
 
 def as_argument(text: str) -> str:

@@ -220,6 +220,13 @@ def read_like(
     return _assemble(cells, recipe, inputs, targets, others, keep_all=series or not labelled)
 
 
+def read_as_written(recipe: Recipe, source: Source, options: FileOptions) -> pd.DataFrame:
+    """Every column of the rows that `read_like` finds, to be written out again."""
+    cells = read_cells(source, options, recipe.expected())
+    reader = ColumnReader(cells, options)
+    return pd.DataFrame({name: reader.as_written(name) for name in cells.names})
+
+
 def _assemble(
     cells: Cells,
     recipe: Recipe,

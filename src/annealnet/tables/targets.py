@@ -143,6 +143,7 @@ def _settle_na(
         ),
         "missing",
         ["NA"],
+        categorical=name,
     )
 
 

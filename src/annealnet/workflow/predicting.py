@@ -18,6 +18,7 @@ from annealnet.spreadsheets import check_table_name, write_table
 from annealnet.tables import Table, read_like
 from annealnet.tables.formats import Source
 from annealnet.tables.series import in_time_order, timeline_of
+from annealnet.tables.table import read_as_written
 from annealnet.translation import Message
 from annealnet.workflow.notes import Notes, OnNote
 
@@ -34,9 +35,10 @@ def predict_table(
     on_note: OnNote | None = None,
     **changes: Any,
 ) -> pd.DataFrame:
-    """Do what `annealnet predict` does. The prediction is the first column; the notes are in `attrs`.
+    """Do what `annealnet predict` does. The prediction is the first column, unless `with_table` is set.
 
-    `model` is a trained model or the path of one. The other arguments work as in `fit_table`.
+    `model` is a trained model or the path of one. The other arguments work as in `fit_table`. The notes are
+    in `attrs`.
     """
     options, notes, signal = options.updated(changes), Notes(on_note), StopSignal(stop)
     if options.interval is not None and not 0 < options.interval < 1:
@@ -71,6 +73,10 @@ def predict_table(
                 total=len(predictions),
             )
         )
+    if options.with_table:
+        own = read_as_written(model.table_recipe(), table, options)
+        own.columns = [f"{name} (given)" if name in predictions else name for name in own]
+        predictions = pd.concat([own, predictions.reset_index(drop=True)], axis=1)
     if options.out:
         write_table(predictions, options.out)
         notes.add(f"Wrote {len(predictions):,} predictions to {options.out}")

@@ -5,12 +5,13 @@ from typing import Any
 
 from nicegui import ui
 
-from annealnet.app.steps.sheet_view import show_problem, show_sheet
+from annealnet.app.questions import show_question
+from annealnet.app.steps.sheet_view import show_sheet
 from annealnet.app.uploads import Upload
 from annealnet.app.widgets import button, card, choice, drop_zone, field, folded, keyed, note, text
-from annealnet.app.workspace import Workspace
-from annealnet.tables import Table
-from annealnet.translation import Message, tr, translated
+from annealnet.app.workspace import Question, Workspace
+from annealnet.tables import OptionNeeded, Table
+from annealnet.translation import Message, message_of, tr, translated
 
 EXAMPLES = {
     "diabetes": Message("Diabetes: predict a number"),
@@ -26,7 +27,7 @@ def show(work: Workspace) -> None:
         return
     with ui.row():
         if len(work.uploads) > 1:
-            names = dict(enumerate(own.name for own in work.uploads))
+            names = {at: f"{at + 1}. {own.name}" for at, own in enumerate(work.uploads)}
             at = [own is upload for own in work.uploads].index(True)
             choice(tr("File"), names, at, partial(_switch, work)).style("min-width: 220px")
         else:
@@ -36,7 +37,7 @@ def show(work: Workspace) -> None:
         if upload.table is not None:
             button(tr("Train a model"), work.fit, main=True, icon="play_arrow")
     if upload.problem:
-        show_problem(work, upload)
+        _show_problem(work, upload, upload.problem)
     with ui.element("div").classes("beside"):
         show_sheet(work, upload)
         if upload.table is not None:
@@ -56,6 +57,19 @@ def _welcome(work: Workspace) -> None:
                 button(translated(title), partial(work.open, f"example:{name}"))
 
 
+def _show_problem(work: Workspace, upload: Upload, problem: ValueError) -> None:
+    with card():
+        if isinstance(problem, OptionNeeded):
+            show_question(work, Question(problem, work.amend))
+        else:
+            text("h2", tr("This table cannot be used as it is"))
+            ui.label(work.shown(message_of(problem))).classes("caution").props("role=alert")
+        if upload.corrections:
+            with ui.row():
+                undo = partial(work.correct, **dict.fromkeys(upload.corrections))
+                button(tr("Undo my corrections"), undo, icon="undo")
+
+
 def _switch(work: Workspace, at: int) -> None:
     work.upload = work.uploads[at]
     work.changed()
@@ -65,17 +79,22 @@ def _show_task(work: Workspace, upload: Upload, table: Table) -> None:
     names, given = list(table.recipe.names), upload.corrections
 
     def retarget(targets: list[str]) -> None:
-        if targets and targets != table.targets:
+        if targets != table.targets:
             work.correct(
                 targets=targets, task=None, drop=[own for own in given.get("drop", ()) if own not in targets]
             )
 
     with card(tr("What to predict")), ui.element("div").classes("fields"):
-        targets = ui.select(names, label=tr("Target"), value=table.targets, multiple=True)
-        field(targets, tr("The measured result. Tick several to predict several numbers."))
-        targets.on("popup-hide", lambda: retarget(targets.value))
+        first, *others = table.targets
+        hint = tr("The measured result.")
+        choice(tr("Target"), {name: name for name in names}, first, lambda name: retarget([name]), hint)
         tasks = {"regression": tr("A number (regression)"), "classification": tr("A class (classification)")}
         choice(tr("It is"), tasks, table.task, lambda task: work.correct(task=task))
+        if not table.classifies:
+            further = [name for name in names if name != first]
+            more = ui.select(further, label=tr("Further targets"), value=others, multiple=True)
+            field(more, tr("Tick other results, to predict them too.")).classes("across")
+            more.on("popup-hide", lambda: retarget([first, *more.value]))
         _show_split(work, upload, table)
         if table.structure.ordered and not table.classifies:
             steps = {0: tr("No"), **{count: str(count) for count in (1, 2, 3, 6, 7, 12, 24, 30)}}
@@ -91,6 +110,10 @@ def _show_task(work: Workspace, upload: Upload, table: Table) -> None:
 
 def _show_split(work: Workspace, upload: Upload, table: Table) -> None:
     structure, others = table.structure, [name for name in table.recipe.names if name not in table.targets]
+    numbers = [own.name for own in table.recipe.inputs if own.kind == "number"]
+    counting = [name for name in numbers if name in table.X and (table.X[name].dropna() % 1 == 0).all()]
+    clocks = [own.name for own in table.recipe.dates] + counting
+    clocks += [name for name in [upload.corrections.get("time")] if name and name not in clocks]
     found = {
         "shuffled": tr("Automatic: shuffled"),
         "grouped": tr("Automatic: by group"),
@@ -100,7 +123,7 @@ def _show_split(work: Workspace, upload: Upload, table: Table) -> None:
         (tr("Automatic"), {}),
         (tr("Shuffled: the rows are unrelated"), {"shuffle": True}),
         (tr("In time order, as the file has them"), {"ordered": True}),
-        *((tr("In order of {column}", column=own.name), {"time": own.name}) for own in table.recipe.dates),
+        *((tr("In order of {column}", column=name), {"time": name}) for name in clocks[:_LISTED_COLUMNS]),
         *((tr("By groups of {column}", column=name), {"group": name}) for name in others[:_LISTED_COLUMNS]),
     ]
     unset = dict.fromkeys(("shuffle", "ordered", "time", "group"))
@@ -118,7 +141,11 @@ def _show_split(work: Workspace, upload: Upload, table: Table) -> None:
 
 
 def _show_columns(work: Workspace, upload: Upload, table: Table) -> None:
-    title = tr("{count:,} input", "{count:,} inputs", count=len(table.recipe.inputs))
+    title = tr(
+        "{count:,} input",
+        "{count:,} inputs",
+        count=len(table.recipe.inputs) + len(table.lags) * len(table.targets),
+    )
     names = [name for name in table.recipe.names if name not in table.targets]
     with card(title, tr("The model predicts from the columns that are ticked.")):
         if len(names) > _LISTED_COLUMNS:

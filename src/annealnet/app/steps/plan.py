@@ -6,6 +6,7 @@ from operator import setitem
 from nicegui import ui
 
 from annealnet.app.report_view import show_findings
+from annealnet.app.study import Study
 from annealnet.app.widgets import (
     BLUE,
     ORANGE,
@@ -24,7 +25,7 @@ from annealnet.app.widgets import (
 )
 from annealnet.app.workspace import Workspace
 from annealnet.models.encoding.columns import NumberColumn
-from annealnet.models.model import Classifier, Model
+from annealnet.models.model import Classifier
 from annealnet.studies.experiments.optimum import Optimum
 from annealnet.translation import in_language, tr
 from annealnet.workflow.exploring import setting_of
@@ -34,34 +35,34 @@ MOST_GOALS = 20
 
 
 def show(work: Workspace) -> None:
-    if work.model is None:
+    if not (study := work.study):
         invitation(work, tr("First train a model, or open a saved one."))
         return
     with ui.element("div").classes("beside"):
         with ui.column():
-            _show_goals(work, work.model)
-            _show_next_runs(work, work.model)
-        _show_rules(work, work.model)
-    if "suggest" in work.sheets:
+            _show_goals(work, study)
+            _show_next_runs(work, study)
+        _show_rules(study)
+    if "suggest" in study.sheets:
         with card(tr("The next runs"), tr("Make them, fill in the results, and add the rows to your table.")):
-            sheet(work, work.sheets["suggest"], "next-runs.xlsx")
-    if (findings := work.findings.get("optimize")) and isinstance(findings.result, TableOptimum):
-        _show_choice(work, work.model, findings.result.optimum)
+            sheet(work, study.sheets["suggest"], "next-runs.xlsx")
+    if (findings := study.findings.get("optimize")) and isinstance(findings.result, TableOptimum):
+        _show_choice(work, study, findings.result.optimum)
         with card():
             show_findings(work, findings)
 
 
-def _show_goals(work: Workspace, model: Model) -> None:
+def _show_goals(work: Workspace, study: Study) -> None:
     explanation = tr("With several goals, you get the trade-offs between them and one compromise.")
     with card(tr("Goals"), explanation):
-        for name in model.output_names_[:MOST_GOALS]:
-            _show_goal(work, model, name)
+        for name in study.model.output_names_[:MOST_GOALS]:
+            _show_goal(study, name)
         with ui.row():
-            button(tr("Find the best settings"), work.optimize, main=True, icon="search")
+            button(tr("Find the best settings"), partial(work.optimize, study), main=True, icon="search")
 
 
-def _show_goal(work: Workspace, model: Model, name: str) -> None:
-    goals = work.goals
+def _show_goal(study: Study, name: str) -> None:
+    goals = study.goals
 
     def keep() -> None:
         for verb in ("maximize", "minimize"):
@@ -75,7 +76,7 @@ def _show_goal(work: Workspace, model: Model, name: str) -> None:
                 [f"{name}={control.value:.12g}"] if applies and control.value is not None else []
             )
         wanted.set_visibility(aim.value == "reach")
-        weight.set_visibility(bool(aim.value) and len(model.output_names_) > 1)
+        weight.set_visibility(bool(aim.value) and len(study.model.output_names_) > 1)
 
     def given(option: str) -> float | None:
         pairs = (own.rpartition("=") for own in goals.get(option, ()))
@@ -91,7 +92,7 @@ def _show_goal(work: Workspace, model: Model, name: str) -> None:
         (verb for verb in ("maximize", "minimize") if name in goals.get(verb, ())),
         "" if given("reach") is None else "reach",
     )
-    title = tr("Probability of {label}", label=name) if isinstance(model, Classifier) else name
+    title = tr("Probability of {label}", label=name) if isinstance(study.model, Classifier) else name
     with ui.row().classes("no-wrap"):
         aim = choice(title, aims, current, lambda _: keep()).classes("grow")
         wanted = field(ui.number(tr("Value"), value=given("reach"), on_change=keep)).style("width: 110px")
@@ -101,17 +102,17 @@ def _show_goal(work: Workspace, model: Model, name: str) -> None:
     keep()
 
 
-def _show_rules(work: Workspace, model: Model) -> None:
+def _show_rules(study: Study) -> None:
     def lines(option: str, label: str, example: str) -> None:
-        box = ui.textarea(label, value="\n".join(work.goals.get(option, ())))
+        box = ui.textarea(label, value="\n".join(study.goals.get(option, ())))
         box.on_value_change(
             lambda event: setitem(
-                work.goals, option, [own.strip() for own in event.value.splitlines() if own.strip()]
+                study.goals, option, [own.strip() for own in event.value.splitlines() if own.strip()]
             )
         )
         field(box, tr("Such as {example}", example=example)).props("autogrow")
 
-    numbers = [own for own in model.columns_ if isinstance(own, NumberColumn)]
+    numbers = [own for own in study.model.columns_ if isinstance(own, NumberColumn)]
     explanation = tr("Unless you say otherwise, each input stays within the range of your data.")
     with card(tr("Rules"), explanation), ui.element("div").classes("fields single"):
         examples = _examples(numbers)
@@ -120,9 +121,9 @@ def _show_rules(work: Workspace, model: Model) -> None:
         lines("bounds", tr("Other ranges"), examples[2])
         if whole := [own.name for own in numbers if own.integer]:
             fractional = ui.select(
-                whole, label=tr("Allow fractions in"), value=work.goals.get("continuous", []), multiple=True
+                whole, label=tr("Allow fractions in"), value=study.goals.get("continuous", []), multiple=True
             )
-            fractional.on_value_change(lambda event: setitem(work.goals, "continuous", event.value))
+            fractional.on_value_change(lambda event: setitem(study.goals, "continuous", event.value))
             field(fractional, tr("Inputs that look like counts stay whole numbers."))
 
 
@@ -138,28 +139,29 @@ def _examples(numbers: list[NumberColumn]) -> tuple[str, str, str]:
     )
 
 
-def _show_next_runs(work: Workspace, model: Model) -> None:
+def _show_next_runs(work: Workspace, study: Study) -> None:
     explanation = tr(
         "Runs that balance promise against what is still unknown. "
         "With no goal, those that teach the model most."
     )
     with card(tr("What to try next"), explanation):
-        if work.trained_on is None or isinstance(model, Classifier) or model.lags_:
+        if study.upload is None or isinstance(study.model, Classifier) or study.model.lags_:
             note(tr("This needs a model of numbers that was trained here, on the runs of an experiment."))
             return
         with ui.row():
-            work.goals.setdefault("runs", 4)
-            number(work.goals, "runs", tr("How many runs"))
-            button(tr("Suggest runs"), work.suggest, icon="science")
+            study.goals.setdefault("runs", 4)
+            number(study.goals, "runs", tr("How many runs"))
+            button(tr("Suggest runs"), partial(work.suggest, study, study.upload), icon="science")
 
 
-def _show_choice(work: Workspace, model: Model, optimum: Optimum) -> None:
+def _show_choice(work: Workspace, study: Study, optimum: Optimum) -> None:
     """The optimum, or any point of the front, to read off and to take to the sliders."""
     points = optimum.front_points or [optimum]
-    at = next((at for at, point in enumerate(points) if point.inputs == optimum.inputs), 0)
+    best = next((at for at, point in enumerate(points) if point.inputs == optimum.inputs), 0)
+    at = best if study.picked is None else study.picked
 
     def pick(number: int) -> None:
-        point = points[number]
+        point, study.picked = points[number], number
         with in_language(work.language), details.clear():
             values = [
                 *point.inputs.items(),
@@ -173,7 +175,7 @@ def _show_choice(work: Workspace, model: Model, optimum: Optimum) -> None:
             front.update()
 
     def explore_at(inputs: dict[str, object]) -> None:
-        work.setting, work.step = setting_of(model, inputs), "explore"
+        study.setting, work.step = setting_of(study.model, inputs), "explore"
         work.changed()
 
     title = tr("Pick a point on the front") if len(points) > 1 else tr("The best setting")

@@ -8,10 +8,9 @@ from nicegui import events, ui
 
 from annealnet.app.markup import render
 from annealnet.app.steps.profile_chart import height_axis, profile_chart, slider_span, spans_days
+from annealnet.app.study import Study
 from annealnet.app.widgets import shown
-from annealnet.app.workspace import Workspace
 from annealnet.models.encoding.columns import CategoryColumn, Column
-from annealnet.models.model import Model
 from annealnet.translation import in_language, tr
 from annealnet.wording import joined
 from annealnet.workflow.exploring import Exploration, changed, explore
@@ -22,9 +21,10 @@ MOST_INPUTS, MOST_LABELS, MOST_OUTPUTS = 1000, 1000, 6
 class Profiler(ui.element, component="profiler.js"):
     """The browser keeps the controls, and names an input by its place. It puts the prediction in `answer`."""
 
-    def __init__(self, work: Workspace, model: Model, answer: ui.element) -> None:
+    def __init__(self, study: Study, language: str, answer: ui.element) -> None:
         super().__init__()
-        self._work, self._model, self._columns = work, model, model.columns_[:MOST_INPUTS]
+        self._study, self._language, self._model = study, language, (model := study.model)
+        self._columns = model.columns_[:MOST_INPUTS]
         controls = [self._control(*own) for own in zip(self._columns, model.schema_.kinds, strict=False)]
         self.props.update(
             controls=render("controls", controls=controls),
@@ -34,11 +34,11 @@ class Profiler(ui.element, component="profiler.js"):
         self.classes("profiles").on("ask", self._answer)
 
     def choose(self, output: str) -> None:
-        self._work.output = output
+        self._study.output = output
         self.run_method("ask")
 
     def _control(self, column: Column, kind: str) -> dict[str, Any]:
-        value = self._work.setting[column.name]
+        value = self._study.setting[column.name]
         control = {"name": column.name, "description": tr("Response to {name}", name=column.name)}
         if isinstance(column, CategoryColumn):
             labels = [own or tr("(empty)") for own in column.categories[:MOST_LABELS]]
@@ -55,20 +55,18 @@ class Profiler(ui.element, component="profiler.js"):
     async def _answer(self, event: events.GenericEventArguments) -> None:
         parts: dict[str, Any] = {}
         try:
-            with in_language(self._work.language):
+            with in_language(self._language):
                 parts = await asyncio.to_thread(self._parts, *event.args)
         finally:
             self.run_method("show", parts)  # without it, the browser would never ask again
 
     def _parts(self, moves: dict[str, float], in_sight: list[int]) -> dict[str, Any]:
-        work, before = self._work, self._work.setting
-        if work.model is not self._model:  # a newer one is about to be shown
-            return {}
+        study, before = self._study, self._study.setting
         for at, number in moves.items():
             column = self._columns[int(at)]
             value = column.categories[int(number)] if isinstance(column, CategoryColumn) else number
-            work.setting = changed(self._model, work.setting, column.name, value)
-        setting, names = work.setting, [own.name for own in self._columns]
+            study.setting = changed(self._model, study.setting, column.name, value)
+        setting, names = study.setting, [own.name for own in self._columns]
         found = explore(self._model, setting, [names[at] for at in in_sight or [0]])
         return {
             "answer": render("answer", outputs=self._outputs(found), warning=_warning(found)),
@@ -94,7 +92,7 @@ class Profiler(ui.element, component="profiler.js"):
         return [(name, shown(value), remarks.get(name, "")) for name, value in found.outputs.items()]
 
     def _curves(self, found: Exploration, setting: dict[str, Any]) -> dict[str, str]:
-        outputs, output = self._model.output_names_, self._work.output
+        outputs, output = self._model.output_names_, self._study.output
         heights = {
             name: profile.to_numpy()[:, outputs.index(output) :: len(outputs)]
             for name, profile in found.profiles.items()

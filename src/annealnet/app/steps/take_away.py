@@ -8,23 +8,24 @@ from pathlib import Path
 from nicegui import ui
 
 from annealnet.app.findings import Findings
+from annealnet.app.study import Study
 from annealnet.app.widgets import button, card, invitation, note, text
 from annealnet.app.workspace import Workspace
-from annealnet.models.estimator import NetEstimator
 from annealnet.models.exports import FORMS, export
+from annealnet.models.exports.computation import describe
 from annealnet.spreadsheets import write_table
-from annealnet.translation import tr
+from annealnet.translation import message_of, tr
 from annealnet.workflow.repeating import command_line, python_call
 
 
 def show(work: Workspace) -> None:
-    if work.model is None and not work.findings:
+    if work.study is None and not work.findings:
         invitation(work, tr("First train a model, or open a saved one."))
         return
     with ui.element("div").classes("beside"):
         _show_reports(work)
-        if work.model:
-            _show_model(work, work.model)
+        if work.study:
+            _show_model(work, work.study)
     if work.calls:
         explanation = tr("Run these in the folder of your files to get the same numbers.")
         with card(tr("Repeat it"), explanation):
@@ -63,8 +64,8 @@ def _show_reports(work: Workspace) -> None:
                 ("predict", tr("Predictions"), "predictions.xlsx"),
                 ("suggest", tr("The next runs"), "next-runs.xlsx"),
             ]:
-                if command in work.sheets:
-                    _offer(work, label, name, partial(write_table, work.sheets[command]))
+                if work.study and command in work.study.sheets:
+                    _offer(work, label, name, partial(write_table, work.study.sheets[command]))
 
 
 def _zip_figures(findings: Findings, path: Path) -> None:
@@ -73,15 +74,22 @@ def _zip_figures(findings: Findings, path: Path) -> None:
     shutil.rmtree(folder)
 
 
-def _show_model(work: Workspace, model: NetEstimator) -> None:
+def _show_model(work: Workspace, study: Study) -> None:
+    model = study.model
     with card(
         tr("The model"),
         tr("Drop this file on the first page to open the model again. It holds none of your rows."),
     ):
         with ui.row():
-            _offer(work, work.model_file, work.model_file, model.save, main=True)
+            _offer(work, study.file, study.file, model.save, main=True)
         text("h3", tr("To run without annealnet"))
-        note(tr("A formula needs one small network: train with the method BP."))
+        try:
+            n_weights = describe(model).n_weights
+        except ValueError as error:
+            note(work.shown(message_of(error)))
+            return
+        if n_weights > FORMS["formula"][1]:
+            note(tr("A formula needs one small network: train with the method BP."))
         labels = {
             "excel": "Excel",
             "matlab": "MATLAB",
@@ -91,7 +99,9 @@ def _show_model(work: Workspace, model: NetEstimator) -> None:
         }
         with ui.row():
             for form, label in labels.items():
-                _offer(work, label, f"annealnet_model{FORMS[form][0]}", partial(export, model))
+                suffix, most_weights = FORMS[form]
+                if n_weights <= most_weights:
+                    _offer(work, label, f"annealnet_model{suffix}", partial(export, model))
 
 
 def _show_lines(title: str, lines: list[str]) -> None:

@@ -7,7 +7,8 @@ from operator import setitem
 from nicegui import events, ui
 
 from annealnet.app.report_view import show_findings
-from annealnet.app.widgets import button, card, choice, drop_zone, field, folded, invitation, note, number
+from annealnet.app.uploads import Upload
+from annealnet.app.widgets import button, card, choice, field, file_choice, folded, invitation, number, typed
 from annealnet.app.workspace import Workspace
 from annealnet.network.methods import METHODS
 from annealnet.options import CompareOptions
@@ -25,14 +26,15 @@ def show(work: Workspace) -> None:
             _show_comparing(work)
         with card(), folded(work, "settings", tr("Settings for both")), ui.element("div").classes("fields"):
             _show_settings(work)
+            _show_test_set(work, work.upload)
     else:
         invitation(work, tr("First give a table that can be read."))
-    if work.model and work.model.interrupted_:
+    if work.study and work.study.model.interrupted_:
         message = tr(
             "Training was stopped. The best model so far is kept, but it is unfinished and has no scores."
         )
         ui.label(message).classes("caution")
-    elif work.trained_on and "fit" not in work.findings:
+    elif work.study and work.study.upload and "fit" not in work.findings:
         ui.label(tr("The model is trained. No rows were held out, so it has no scores.")).classes("caution")
     _show_results(work)
 
@@ -126,17 +128,18 @@ def _show_settings(work: Workspace) -> None:
     choice(tr("Scaling"), scalings, settings.get("scaling", ""), partial(setitem, settings, "scaling"), hint)
     textbook = ui.checkbox(tr("Hybrids in their textbook form"), value=settings.get("textbook", False))
     textbook.on_value_change(lambda event: setitem(settings, "textbook", event.value))
-    if test := settings.get("test"):
-        with ui.row():
-            note(tr("Scoring on {file}", file=work.shown(test)))
-            button(tr("Remove"), partial(_score_on, work, None))
-    else:
-        drop_zone(work, tr("A test set of your own"), partial(_score_on, work))
 
 
-def _score_on(work: Workspace, path: str | None) -> None:
-    work.settings["test"] = path
-    work.changed()
+def _show_test_set(work: Workspace, upload: Upload) -> None:
+    given, label = upload.corrections, tr("A test set of your own")
+    file_choice(
+        work, label, given.get("test"), lambda path: work.correct(test=path, test_sheet=None, test_range=None)
+    )
+    if len(upload.test_sheet_names) > 1:
+        unset = tr("As detected") if "test" in given else tr("No separate sheet")
+        sheets = {"": unset} | {name: name for name in upload.test_sheet_names}
+        choice(tr("Test sheet"), sheets, given.get("test_sheet", ""), partial(work.amend, "test_sheet"))
+    typed(tr("Test cells, such as A25:I32"), given.get("test_range"), partial(work.amend, "test_range"))
 
 
 def _show_results(work: Workspace) -> None:

@@ -1,0 +1,122 @@
+"""What the page's controls do, without a browser."""
+
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from annealnet.app.flags import without_flags
+from annealnet.app.workspace import Workspace
+
+
+@pytest.fixture
+def work(tmp_path):
+    work = Workspace(tmp_path, "en")
+    work.settings |= {"method": "bp", "hidden": "3"}
+    return work
+
+
+@pytest.fixture
+def runs():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"batch": np.arange(40) // 5, "heat": random.uniform(60, 140, 40).round(1)})
+    table["hours"] = random.uniform(1, 8, 40).round(1)
+    return table.assign(purity=(table["heat"] / 10 + table["hours"] + random.normal(0, 0.2, 40)).round(2))
+
+
+def saved(work, table, name="runs.csv"):
+    table.to_csv(path := work.new_path(name), index=False)
+    return str(path)
+
+
+def settled(work):
+    while True:
+        with work._turns:  # one job ends and the next begins under this lock
+            if work.job is None:
+                return work
+        time.sleep(0.01)
+
+
+def test_a_click_just_after_a_correction_waits_for_it(work, runs):
+    work.open(saved(work, runs))
+    work.correct(targets=["hours"])
+    work.fit()
+    assert settled(work).study.model.target_names_ == ["hours"]
+
+
+def test_a_correction_that_breaks_the_table_is_refused(work, runs):
+    work.open(saved(work, runs))
+    work.correct(drop=["no such column"])
+    assert "no such column" in settled(work).problem
+    assert work.upload.corrections == {}
+
+
+def test_a_stopped_fit_leaves_the_finished_model(work, runs):
+    work.open(saved(work, runs))
+    work.fit()
+    finished = settled(work).study
+    work.settings |= {"hidden": "200,200", "epochs": 10**7, "learning_rate": 0.01}
+    work.fit()
+    while not work.job.curves:
+        time.sleep(0.01)
+    work.stop()
+    assert settled(work).study.model.interrupted_
+    assert work.studies == [finished, work.study]
+    assert "fit" in finished.findings
+
+
+def test_a_stopped_comparison_goes_on(work, runs, tmp_path, monkeypatch):
+    monkeypatch.setattr("annealnet.studies.scoring.store._cache_folder", lambda: tmp_path)
+    work.settings |= {"methods": "bp", "folds": 3, "repeats": 2}
+    work.open(saved(work, runs))
+    settled(work)
+    with monkeypatch.context() as patch:
+        patch.setattr("annealnet.app.jobs.Job.progress", lambda job, share: share > 0.2 and job.stop.set())
+        work.compare()
+        assert settled(work).problem.startswith("Stopped.")
+    work.compare()
+    assert settled(work).findings["compare"].result.resumed > 0
+
+
+def test_a_likely_code_can_be_called_real(work, runs):
+    runs.loc[:4, "heat"] = -196
+    work.open(saved(work, runs))
+    [(option, column)] = settled(work).upload.problem.other_ways.items()
+    work.amend(option, column)
+    assert settled(work).upload.table.X["heat"].min() == -196
+
+
+def test_targets_and_a_test_set_belong_to_their_table(work, runs):
+    work.open(saved(work, runs[["heat", "hours"]][:30]))
+    work.correct(targets_from=saved(work, runs[["purity"]][:30], "y.csv"))
+    work.fit()
+    assert settled(work).calls["fit"].options.targets_from == "y.csv"
+    work.correct(test=saved(work, runs[30:], "test.csv"))
+    work.open(saved(work, runs.add_prefix("other "), "other.csv"))
+    work.fit()
+    assert settled(work).problem is None
+    assert work.calls["fit"].options.test is None
+
+
+def test_the_next_runs_do_not_set_the_groups_label(work, runs):
+    work.open(saved(work, runs))
+    work.correct(group="batch")
+    work.fit()
+    settled(work).suggest(work.study, work.upload)
+    assert settled(work).study.sheets["suggest"]["batch"].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ("Read sheet A of A, B. Pass --sheet for another.", "Read sheet A of A, B."),
+        ("Give a goal, or several: --maximize COL or --reach COL=VALUE.", "Give a goal, or several."),
+        ("If the names look wrong, pass --encoding.", "If the names look wrong, set “Encoding”."),
+        ("--test-sheet is unknown.", "“Test sheet” is unknown."),
+        ("训练轮数（--epochs）过大。", "训练轮数过大。"),
+        ("The column a--b was left out.", "The column a--b was left out."),
+    ],
+)
+def test_flags_do_not_reach_the_page(message, shown):
+    assert without_flags(message) == shown
