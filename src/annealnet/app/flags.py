@@ -4,6 +4,7 @@ import re
 
 _ADVICE = re.compile(
     r"(?<=\.) (Pass|See|Name those to read with) --.*?\.(?=\s|$)"  # a whole sentence
+    r"|(?<=\.) [^.]*--[^.]*--[^.]*--[^.]*\.(?=\s|$)"  # one that is mostly flags
     r"|: --.*(?=\.$)"  # a closing list of flags
     r"|（--[^）]*）"  # Chinese names the control, with the flag in brackets
 )

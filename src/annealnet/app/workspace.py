@@ -40,14 +40,14 @@ class Question(NamedTuple):
 
 
 def _in_turn(action: Callable[..., None]) -> Callable[..., None]:
-    """An action waits for a short job, such as the reading that a click just before it set off."""
+    """An action waits for a job that is nearly over: a reading, or one that has been told to stop."""
 
     @wraps(action)
     def take_turn(work: "Workspace", *arguments: Any, **options: Any) -> None:
         with work._turns:
             if work.job is None:
                 action(work, *arguments, **options)
-            elif work.job.can_stop:
+            elif work.job.can_stop and not work.job.stop.is_set():
                 work.report(Message("Wait for the work under way, or stop it."))
             else:
                 work._waiting.append(partial(action, work, *arguments, **options))

@@ -12,6 +12,7 @@ from annealnet.app.widgets import button, card, choice, drop_zone, field, folded
 from annealnet.app.workspace import Question, Workspace
 from annealnet.tables import OptionNeeded, Table
 from annealnet.translation import Message, message_of, tr, translated
+from annealnet.wording import prose
 
 EXAMPLES = {
     "diabetes": Message("Diabetes: predict a number"),
@@ -130,7 +131,7 @@ def _show_split(work: Workspace, upload: Upload, table: Table) -> None:
     current = {name: value for name in unset if (value := upload.corrections.get(name))}
     at = next((at for at, (_, options) in enumerate(splits) if options == current), 0)
     titles = dict(enumerate(title for title, _ in splits)) | ({} if at else {0: found[structure.kind]})
-    hint = " ".join([tr("Scores come from rows that the model never saw."), translated(structure.reason)])
+    hint = prose([tr("Scores come from rows that the model never saw."), translated(structure.reason)])
     choice(
         tr("Rows are held out"),
         titles,
