@@ -89,7 +89,7 @@ class Schema:
         table = self.select(X, owner)
         if not categories and isinstance(table, np.ndarray):
             return table
-        frame = pd.DataFrame(table, copy=False)
+        frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table, copy=False)
         if not categories and "date" not in self.kinds and (values := frame.to_numpy()).dtype.kind in "fiub":
             return values
         values = np.empty(frame.shape, order="F")
