@@ -7,12 +7,12 @@ from time import monotonic
 from nicegui import events, ui
 
 from annealnet.app.jobs import Job
+from annealnet.app.progress import ProgressCard
 from annealnet.app.questions import show_question
 from annealnet.app.steps import data, explore, plan, take_away, train
 from annealnet.app.study import Study
-from annealnet.app.widgets import BLUE, button, card, chart, choice, keyed, note
+from annealnet.app.widgets import BLUE, card, choice
 from annealnet.app.workspace import Workspace
-from annealnet.studies.reports.names import label
 from annealnet.translation import LANGUAGES, Message, in_language, tr, translated
 
 STEPS = {
@@ -22,7 +22,6 @@ STEPS = {
     "plan": (Message("4 Optimise and plan"), plan.show),
     "take-away": (Message("5 Take away"), take_away.show),
 }
-_CURVE_POINTS = 150
 _PROGRESS_SECONDS = 0.4
 
 # Drawing a step anew replaces its controls, so the one that had the focus is found again by its key.
@@ -48,7 +47,7 @@ class Page:
         self._drawn: tuple[object, ...] = ()
         self._job: Job | None = None
         self._advanced = 0.0
-        self._curves: ui.echart | None = None
+        self._progress: ProgressCard | None = None
 
     def open(self) -> None:
         ui.colors(primary=BLUE)
@@ -73,9 +72,9 @@ class Page:
         self._refresh()
         while work.downloads:
             ui.download.content(*work.downloads.popleft())
-        if self._job and monotonic() > self._advanced + _PROGRESS_SECONDS:
+        if self._progress and monotonic() > self._advanced + _PROGRESS_SECONDS:
             with in_language(work.language):
-                self._advance(self._job)
+                self._progress.advance()
             # A browser that shares its cores with training would otherwise fall behind, and miss clicks.
             with suppress(TimeoutError):
                 await client.run_javascript("true", timeout=10)
@@ -128,51 +127,11 @@ class Page:
 
     def _draw_status(self) -> None:
         self._status.clear()
-        self._curves, self._advanced = None, 0.0
+        self._advanced = 0.0
         with self._status:
             if self.work.problem:
                 ui.label(self.work.shown(self.work.problem)).classes("problem").props("role=alert")
             if self.work.question:
                 with card():
                     show_question(self.work, self.work.question)
-            if job := self._job:
-                with ui.column().classes("card") as self._running, ui.row().classes("no-wrap"):
-                    ui.label(translated(job.title)).props("role=status")
-                    self._bar = ui.linear_progress(show_value=False, size="8px").classes("grow")
-                    self._bar.props("rounded instant-feedback" + " indeterminate" * (not job.can_stop))
-                    if job.can_stop:
-                        keyed(button(tr("Stop"), job.stop.set, icon="stop"), "stop")
-                with self._running:
-                    self._wait = note(tr("The first use of a method takes longer, as it is compiled."))
-                    self._wait.set_visibility(False)
-
-    def _advance(self, job: Job) -> None:
-        self._bar.set_value(job.share)
-        self._wait.set_visibility(job.can_stop and job.is_waiting)
-        if not job.curves:
-            return
-        if self._curves is None:
-            with self._running:
-                self._curves = chart(
-                    tr("Convergence"),
-                    grid={"left": 70, "right": 24, "top": 28, "bottom": 40},
-                    legend={"top": 0},
-                    xAxis={
-                        "name": tr("Passes over the training rows"),
-                        "nameLocation": "middle",
-                        "nameGap": 24,
-                    },
-                    yAxis={"name": tr("Training error"), "type": "log"},
-                ).style("height: 220px")
-        self._curves.options["series"] = [
-            {
-                "type": "line",
-                "name": translated(label(method)) if method else None,
-                "showSymbol": False,
-                "data": [
-                    [work, loss] for work, loss in curve[:: 1 + len(curve) // _CURVE_POINTS] if loss > 0
-                ],
-            }
-            for method, curve in list(job.curves.items())
-        ]
-        self._curves.update()
+            self._progress = ProgressCard(self._job) if self._job else None
