@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.io import savemat
 from typer.testing import CliRunner
 
 import annealnet
@@ -296,6 +297,23 @@ def test_new_rows_and_test_rows_may_be_on_other_sheets(page, runs):
     step(page, "Take away")
     expect(page.locator("pre").first).to_contain_text("--test-sheet test")
     expect(page.locator("pre").first).to_contain_text("--sheet new --missing '<60'")
+
+
+def test_the_matrices_of_a_matlab_file_are_paired_by_clicking(page):
+    X = np.random.default_rng(0).uniform(1, 9, (3, 60))
+    y = [3, 1, -2] @ X
+    savemat("nets.mat", {"Xfit": X[:, :30], "Xchk": X[:, 30:], "Yfit": y[:30], "Ychk": y[30:]})
+    give(page, "nets.mat")
+    press(page, "Xfit,Yfit")
+    expect(page.get_by_role("heading", name="30 rows")).to_be_visible()
+    step(page, "Train and compare")
+    page.get_by_text("Settings for both").click()
+    pick(page, "Test sheet", "Xchk")
+    pick(page, "The test targets are on", "Ychk")
+    press(page, "Train")
+    expect(page.locator(".verdict")).to_be_visible()
+    step(page, "Take away")
+    expect(page.locator("pre").first).to_contain_text("--test-sheet Xchk,Ychk")
 
 
 def test_a_failed_fit_says_why_and_stop_keeps_the_best_so_far(page):

@@ -67,6 +67,24 @@ def choice(
     return field(ui.select(known, label=label, value=value, on_change=lambda event: pick(event.value)), hint)
 
 
+def sheet_choice(
+    labels: tuple[str, str],
+    names: Sequence[str],
+    given: str,
+    unset: str | None,
+    take: Callable[[str], object],
+) -> None:
+    """The sheet of the inputs, and then that of the targets. `given` and `take` have them as in "X,Y".
+
+    With `unset`, the title of that choice, no sheet need be named.
+    """
+    inputs, _, targets = (given, "", "") if given in names else given.partition(",")
+    choice(labels[0], ({"": unset} if unset else {}) | {name: name for name in names}, inputs, take)
+    if inputs:
+        others = {"": tr("The same sheet")} | {name: name for name in names if name != inputs}
+        choice(labels[1], others, targets, lambda name: take(f"{inputs},{name}" if name else inputs))
+
+
 def typed(label: str, value: str | None, take: Callable[[str], object]) -> None:
     """A field that counts once Enter is pressed or it is left."""
     field(ui.input(label, value=value or "")).on("change", lambda event: take(str(event.args).strip()))

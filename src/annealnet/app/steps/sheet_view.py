@@ -8,7 +8,7 @@ from xlsxwriter.utility import xl_col_to_name
 
 from annealnet.app.questions import ANSWERS
 from annealnet.app.uploads import Upload
-from annealnet.app.widgets import card, choice, file_choice, folded, grid, note, typed
+from annealnet.app.widgets import card, choice, file_choice, folded, grid, note, sheet_choice, typed
 from annealnet.app.workspace import Workspace
 from annealnet.tables import Sheet
 from annealnet.translation import tr, translated
@@ -42,17 +42,14 @@ def show_sheet(work: Workspace, upload: Upload) -> None:
 
 def _show_sheets(work: Workspace, upload: Upload) -> None:
     """Another sheet is another table, so the corrections do not carry over."""
-    given, names = upload.corrections.get("sheet", ""), {name: name for name in upload.sheet_names}
-    inputs, _, targets = (given, "", "") if given in names else given.partition(",")
-    inputs = inputs or (upload.sheet and upload.sheet.name) or ""
-
-    def read(*sheets: str) -> None:
-        work.correct(**dict.fromkeys(upload.corrections) | {"sheet": ",".join(filter(None, sheets))})
-
-    choice(tr("Sheet"), names if inputs else {"": tr("As detected")} | names, inputs, read)
-    if inputs:
-        others = {"": tr("The same sheet")} | {name: name for name in names if name != inputs}
-        choice(tr("The targets are on"), others, targets, partial(read, inputs))
+    given = upload.corrections.get("sheet") or (upload.sheet and upload.sheet.name) or ""
+    sheet_choice(
+        (tr("Sheet"), tr("The targets are on")),
+        upload.sheet_names,
+        given,
+        None if given else tr("As detected"),
+        lambda sheets: work.correct(**dict.fromkeys(upload.corrections) | {"sheet": sheets}),
+    )
 
 
 def _show_grid(sheet: Sheet, targets: list[str]) -> None:

@@ -8,7 +8,18 @@ from nicegui import events, ui
 
 from annealnet.app.report_view import show_findings
 from annealnet.app.uploads import Upload
-from annealnet.app.widgets import button, card, choice, field, file_choice, folded, invitation, number, typed
+from annealnet.app.widgets import (
+    button,
+    card,
+    choice,
+    field,
+    file_choice,
+    folded,
+    invitation,
+    number,
+    sheet_choice,
+    typed,
+)
 from annealnet.app.workspace import Workspace
 from annealnet.network.methods import METHODS
 from annealnet.options import CompareOptions
@@ -137,8 +148,8 @@ def _show_test_set(work: Workspace, upload: Upload) -> None:
     )
     if len(upload.test_sheet_names) > 1:
         unset = tr("As detected") if "test" in given else tr("No separate sheet")
-        sheets = {"": unset} | {name: name for name in upload.test_sheet_names}
-        choice(tr("Test sheet"), sheets, given.get("test_sheet", ""), partial(work.amend, "test_sheet"))
+        labels, names = (tr("Test sheet"), tr("The test targets are on")), upload.test_sheet_names
+        sheet_choice(labels, names, given.get("test_sheet", ""), unset, partial(work.amend, "test_sheet"))
     typed(tr("Test cells, such as A25:I32"), given.get("test_range"), partial(work.amend, "test_range"))
 
 
