@@ -27,6 +27,7 @@ expect = browsers.expect
 pytestmark = pytest.mark.xdist_group("app")  # one server and one browser serve them all
 
 PATIENCE = 180_000  # milliseconds; a first fit may have to compile
+LINGER = 1000  # long enough for a small file to be read again meanwhile
 MARKUP = "<img src=x onerror=alert(1)>"
 UPGRADE = {
     "Connection": "Upgrade",
@@ -297,6 +298,39 @@ def test_new_rows_and_test_rows_may_be_on_other_sheets(page, runs):
     step(page, "Take away")
     expect(page.locator("pre").first).to_contain_text("--test-sheet test")
     expect(page.locator("pre").first).to_contain_text("--sheet new --missing '<60'")
+
+
+def test_a_press_counts_although_the_step_changes_under_it(page, runs):
+    give(page, "my runs.csv")
+    expect(page.get_by_role("heading", name="30 rows")).to_be_visible()
+    page.get_by_text("How the file is written").click()
+    page.get_by_role("textbox", name="Cells to read").fill("A1:E21")  # read when the press takes the focus
+    page.get_by_role("button", name="Train a model").click(delay=LINGER)
+    expect(page.get_by_text("Regression · 20 rows")).to_be_visible()
+
+
+@pytest.mark.parametrize("pause", [0, 60, 150])
+def test_quick_ticks_all_count(page, pause):
+    press(page, "Wine: predict a class")
+    expect(page.get_by_role("heading", name="13 inputs")).to_be_visible()
+    for place in [box.bounding_box() for box in page.get_by_role("checkbox").all()[:5]]:
+        page.mouse.click(place["x"] + 5, place["y"] + place["height"] / 2, delay=pause)
+    expect(page.get_by_role("heading", name="8 inputs")).to_be_visible()
+
+
+def test_an_open_list_and_an_open_file_dialog_outlast_a_reading(page, runs):
+    press(page, "Wine: predict a class")
+    box = page.get_by_role("checkbox", name="ash", exact=True)
+    open_later = "(box, key) => [box, document.querySelector(key)].forEach(own => own.click())"
+    box.evaluate(open_later, "[role=combobox][aria-label='Rows are held out']")
+    page.wait_for_timeout(LINGER)
+    page.get_by_role("option", name="Shuffled: the rows are unrelated").click()
+    expect(page.get_by_role("heading", name="12 inputs")).to_be_visible()
+    with page.expect_file_chooser() as chooser:
+        box.evaluate(open_later, ".drop button")
+    page.wait_for_timeout(LINGER)
+    chooser.value.set_files("my runs.csv")
+    expect(page.get_by_role("heading", name="30 rows")).to_be_visible()
 
 
 def test_the_matrices_of_a_matlab_file_are_paired_by_clicking(page):

@@ -1,14 +1,15 @@
 """The frame of the page: its steps, its language, and what is running or went wrong."""
 
+import asyncio
 import json
 from contextlib import suppress
 from time import monotonic
 
 from nicegui import events, ui
 
-from annealnet.app.jobs import Job
 from annealnet.app.progress import ProgressCard
 from annealnet.app.questions import show_question
+from annealnet.app.stage import PATIENCE_SECONDS, Stage
 from annealnet.app.steps import data, explore, plan, take_away, train
 from annealnet.app.study import Study
 from annealnet.app.widgets import BLUE, card, choice
@@ -24,34 +25,18 @@ STEPS = {
 }
 _PROGRESS_SECONDS = 0.4
 
-# Drawing a step anew replaces its controls, so the one that had the focus is found again by its key.
-_KEEP_FOCUS = """
-document.addEventListener("focusin", ({target}) => {
-  window.focused = target.closest("[data-key]")?.dataset.key ?? window.focused;
-});
-window.refocus = () => setTimeout(() => {
-  if (window.focused === undefined || document.activeElement !== document.body) return;
-  const own = [...document.querySelectorAll("[data-key]")].find(it => it.dataset.key === window.focused)
-    ?? document.querySelector("[role=tab][aria-selected=true]");
-  const controls = "button, input, select, [tabindex='0']";
-  (own.matches(controls) ? own : own.querySelector(controls) ?? own).focus({preventScroll: true});
-}, 60);
-"""
-
 
 class Page:
     """Jobs change the workspace from their own threads, so the page looks for changes ten times a second."""
 
     def __init__(self, work: Workspace) -> None:
         self.work = work
-        self._drawn: tuple[object, ...] = ()
-        self._job: Job | None = None
+        self._revision = work.revision
         self._advanced = 0.0
         self._progress: ProgressCard | None = None
 
     def open(self) -> None:
         ui.colors(primary=BLUE)
-        ui.run_javascript(_KEEP_FOCUS)
         with ui.header(), ui.row().classes("full-width no-wrap"):
             ui.label("annealnet").classes("brand")
             with ui.tabs(value=self.work.step, on_change=self._go).props("align=left") as self._tabs:  # type: ignore[arg-type]
@@ -60,56 +45,61 @@ class Page:
             ui.toggle(LANGUAGES, value=self.work.language, on_change=self._speak).props(
                 "unelevated no-caps dense padding='2px 12px'"
             )
-        self._status = ui.column().classes("status")
-        self._content = ui.column()
-        self._refresh()
+        self._status = Stage(self._draw_status, self._status_state, "status")
+        self._content = Stage(self._draw_step, self._step_state)
         ui.timer(0.1, self._watch)
 
     async def _watch(self) -> None:
         client, work = self._content.client, self.work
         if not client.has_socket_connection:  # after a reload, this page lingers beside the new one
             return
-        self._refresh()
         while work.downloads:
             ui.download.content(*work.downloads.popleft())
-        if self._progress and monotonic() > self._advanced + _PROGRESS_SECONDS:
+        await self._refresh()
+        if (
+            (progress := self._progress)
+            and not progress.is_deleted
+            and monotonic() > self._advanced + _PROGRESS_SECONDS
+        ):
             with in_language(work.language):
-                self._progress.advance()
+                progress.advance()
             # A browser that shares its cores with training would otherwise fall behind, and miss clicks.
             with suppress(TimeoutError):
-                await client.run_javascript("true", timeout=10)
+                await client.run_javascript("true", timeout=PATIENCE_SECONDS)
             self._advanced = monotonic()
 
-    def _go(self, event: events.ValueChangeEventArguments) -> None:
+    async def _go(self, event: events.ValueChangeEventArguments) -> None:
         if event.value != self.work.step:
             self.work.step, self.work.problem, self.work.question = event.value, None, None
-            self._refresh()
+            await self._refresh()
 
-    def _speak(self, event: events.ValueChangeEventArguments) -> None:
+    async def _speak(self, event: events.ValueChangeEventArguments) -> None:
         self.work.language = event.value
-        self._refresh()
+        await self._refresh()
 
-    def _refresh(self) -> None:
+    async def _refresh(self) -> None:
+        await asyncio.gather(self._content.refresh(), self._status.refresh())
+
+    def _status_state(self) -> tuple[object, ...]:
         work = self.work
-        with in_language(work.language):
-            state, job = (work.revision, work.step, work.language), work.job
-            if state != self._drawn or job is not self._job:
-                self._job = job
-                self._draw_status()
-            if state != self._drawn:
-                self._drawn = state
-                self._draw_step()
+        return work.language, work.job, work.problem, work.question
+
+    def _step_state(self) -> tuple[object, ...]:
+        work = self.work
+        if not (job := work.job) or job.can_stop:  # between two corrections, the later would look undone
+            self._revision = work.revision
+        return work.language, work.step, self._revision
 
     def _draw_step(self) -> None:
-        for name, tab in self._labels.items():
-            tab.set_label(translated(STEPS[name][0]))
-        self._tabs.set_value(self.work.step)
-        self._content.clear()
-        with self._content:
-            if self.work.step != "data" and self.work.study and len(self.work.studies) > 1:
-                self._draw_models(self.work.study)
-            STEPS[self.work.step][1](self.work)
-        ui.run_javascript(f"document.documentElement.lang = {json.dumps(self.work.language)}; refocus()")
+        work = self.work
+        with in_language(work.language):
+            for name, tab in self._labels.items():
+                tab.set_label(translated(STEPS[name][0]))
+            self._tabs.set_value(work.step)
+            if work.step != "data" and work.study and len(work.studies) > 1:
+                self._draw_models(work.study)
+            STEPS[work.step][1](work)
+        ui.run_javascript(f"document.documentElement.lang = {json.dumps(work.language)}")
 
     def _draw_models(self, current: Study) -> None:
         work = self.work
@@ -126,12 +116,11 @@ class Page:
             choice(tr("The model"), titles, work.studies.index(current), switch).style("min-width: 280px")
 
     def _draw_status(self) -> None:
-        self._status.clear()
-        self._advanced = 0.0
-        with self._status:
-            if self.work.problem:
-                ui.label(self.work.shown(self.work.problem)).classes("problem").props("role=alert")
-            if self.work.question:
+        work = self.work
+        with in_language(work.language):
+            if work.problem:
+                ui.label(work.shown(work.problem)).classes("problem").props("role=alert")
+            if work.question:
                 with card():
-                    show_question(self.work, self.work.question)
-            self._progress = ProgressCard(self._job) if self._job else None
+                    show_question(work, work.question)
+            self._progress, self._advanced = ProgressCard(job) if (job := work.job) else None, 0.0

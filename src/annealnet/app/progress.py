@@ -10,11 +10,12 @@ from annealnet.translation import tr, translated
 _CURVE_POINTS = 150
 
 
-class ProgressCard:
+class ProgressCard(ui.column):
     def __init__(self, job: Job) -> None:
+        super().__init__()
         self._job = job
         self._curves: ui.echart | None = None
-        with ui.column().classes("card") as self._card:
+        with self.classes("card" + " brief" * (not job.can_stop)):
             with ui.row().classes("no-wrap"):
                 ui.label(translated(job.title)).props("role=status")
                 self._bar = ui.linear_progress(show_value=False, size="8px").classes("grow")
@@ -46,7 +47,7 @@ class ProgressCard:
         self._curves.update()
 
     def _new_chart(self) -> ui.echart:
-        with self._card:
+        with self:
             return chart(
                 tr("Convergence"),
                 grid={"left": 70, "right": 24, "top": 28, "bottom": 40},

@@ -87,7 +87,8 @@ def sheet_choice(
 
 def typed(label: str, value: str | None, take: Callable[[str], object]) -> None:
     """A field that counts once Enter is pressed or it is left."""
-    field(ui.input(label, value=value or "")).on("change", lambda event: take(str(event.args).strip()))
+    box = field(ui.input(label, value=value or "")).classes("typed")
+    box.on("change", lambda event: take(str(event.args).strip()))
 
 
 def number(store: dict[str, Any], name: str, label: str, hint: str | None = None, whole: bool = True) -> None:

@@ -141,9 +141,14 @@ class Workspace:
 
         self._start(Message("Reading the file…"), read)
 
+    @_in_turn
+    def revise(self, change: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
+        """`change` makes corrections out of those that stand in its turn, which the page may not show yet."""
+        self.correct(**change(self._upload().corrections))
+
     def amend(self, option: str, value: Any) -> None:
         """Answer one of the reader's questions about the table."""
-        self.correct(**amended(self._upload().corrections, option, value))
+        self.revise(lambda given: amended(given, option, value))
 
     @_in_turn
     def fit(self) -> None:

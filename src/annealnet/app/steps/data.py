@@ -77,13 +77,15 @@ def _switch(work: Workspace, at: int) -> None:
 
 
 def _show_task(work: Workspace, upload: Upload, table: Table) -> None:
-    names, given = list(table.recipe.names), upload.corrections
+    names = list(table.recipe.names)
 
     def retarget(targets: list[str]) -> None:
+        def change(given: dict[str, Any]) -> dict[str, Any]:
+            dropped = [own for own in given.get("drop", ()) if own not in targets]
+            return {"targets": targets, "task": None, "drop": dropped}
+
         if targets != table.targets:
-            work.correct(
-                targets=targets, task=None, drop=[own for own in given.get("drop", ()) if own not in targets]
-            )
+            work.revise(change)
 
     with card(tr("What to predict")), ui.element("div").classes("fields"):
         first, *others = table.targets
@@ -103,7 +105,7 @@ def _show_task(work: Workspace, upload: Upload, table: Table) -> None:
             choice(
                 tr("Forecast"),
                 steps,
-                given.get("horizon") or 0,
+                upload.corrections.get("horizon") or 0,
                 lambda count: work.correct(horizon=count or None),
                 hint,
             )
@@ -169,20 +171,18 @@ def _show_columns(work: Workspace, upload: Upload, table: Table) -> None:
 
 
 def _show_column(work: Workspace, upload: Upload, table: Table, name: str) -> None:
-    def listed(option: str, included: bool) -> list[str]:
-        return [own for own in upload.corrections.get(option, ()) if own != name] + [name] * included
+    def listed(given: dict[str, Any], option: str, included: bool) -> dict[str, list[str]]:
+        return {option: [own for own in given.get(option, ()) if own != name] + [name] * included}
 
-    def use(wanted: bool) -> None:
-        was_guessed = name not in upload.corrections.get("drop", ())
-        is_kept = name in upload.corrections.get("keep", ())
-        work.correct(
-            drop=listed("drop", not wanted and not is_kept), keep=listed("keep", wanted and was_guessed)
+    def use(wanted: bool, given: dict[str, Any]) -> dict[str, Any]:
+        was_guessed, is_kept = name not in given.get("drop", ()), name in given.get("keep", ())
+        return listed(given, "drop", not wanted and not is_kept) | listed(
+            given, "keep", wanted and was_guessed
         )
 
     reading = next((own for own in table.recipe.inputs if own.name == name), None)
-    keyed(ui.checkbox(name, value=reading is not None, on_change=lambda event: use(event.value)), name).props(
-        "dense"
-    )
+    tick = keyed(ui.checkbox(name, value=reading is not None), name).props("dense")
+    tick.on_value_change(lambda event: work.revise(partial(use, event.value)))
     kinds = {
         "number": tr("Number"),
         "category": tr("Category"),
@@ -192,7 +192,7 @@ def _show_column(work: Workspace, upload: Upload, table: Table, name: str) -> No
     if reading and (reading.kind == "number" or name in upload.corrections.get("categorical", ())):
         kind = ui.select({own: kinds[own] for own in ("number", "category")}, value=reading.kind)
         kind.on_value_change(
-            lambda event: work.correct(categorical=listed("categorical", event.value == "category"))
+            lambda event: work.revise(lambda given: listed(given, "categorical", event.value == "category"))
         )
         keyed(kind, f"kind of {name}").props("dense borderless").props["aria-label"] = tr(
             "Kind of {column}", column=name

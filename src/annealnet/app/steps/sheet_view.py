@@ -48,7 +48,7 @@ def _show_sheets(work: Workspace, upload: Upload) -> None:
         upload.sheet_names,
         given,
         None if given else tr("As detected"),
-        lambda sheets: work.correct(**dict.fromkeys(upload.corrections) | {"sheet": sheets}),
+        lambda sheets: work.revise(lambda given: dict.fromkeys(given) | {"sheet": sheets}),
     )
 
 
