@@ -333,6 +333,16 @@ def test_an_open_list_and_an_open_file_dialog_outlast_a_reading(page, runs):
     expect(page.get_by_role("heading", name="30 rows")).to_be_visible()
 
 
+@pytest.mark.parametrize(("width", "header"), [(3, True), (3, False), (50, True), (50, False)])
+def test_the_grid_shows_the_target_once_wherever_it_lies(page, width, header):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(60, width)).round(3)).add_prefix("x")
+    table.to_csv("a.csv", index=False, header=header)
+    give(page, "a.csv")
+    expect(page.get_by_role("heading", name="60 rows")).to_be_visible()
+    assert list(map(float, page.locator("td.target").all_inner_texts()[header:])) == list(table.iloc[:, -1])
+    assert page.locator(".sheet th").count() == 1 + min(width, 41)
+
+
 def test_the_matrices_of_a_matlab_file_are_paired_by_clicking(page):
     X = np.random.default_rng(0).uniform(1, 9, (3, 60))
     y = [3, 1, -2] @ X

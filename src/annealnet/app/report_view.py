@@ -57,7 +57,7 @@ def _show_block(work: Workspace, findings: Findings, report: Report, block: Bloc
             with ui.element("div").classes("gallery" + " panels" * bool(block.title)):
                 for chart in block.charts:
                     with ui.element("figure").classes("wide" * chart.is_wide):
-                        image = findings.images[work.language, id(chart)]
+                        image = findings.images[report.language, id(chart)]
                         ui.element("img").props.update({"src": image, "alt": translated(chart.title)})
                         _captions([] if block.title else report.caption(chart))
             _captions(report.caption(block) if block.title else [])

@@ -150,13 +150,14 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[str]], is_text: Seque
     return grid(headings, rows, lambda _, column: "text" if is_text and is_text[column] else "")
 
 
-def sheet(work: Workspace, frame: pd.DataFrame, file_name: str) -> None:
-    """The head of a table that the workflow made, its notes, and the whole of it to download."""
-    head = frame.iloc[:SHOWN_ROWS].astype(object)
-    rows = [["" if pd.isna(cell) else shown(cell, 6) for cell in row] for row in head.to_numpy().tolist()]
-    table(list(map(str, frame.columns)), rows, [kind.kind not in "fiu" for kind in frame.dtypes]).classes(
-        "sheet"
-    )
+def sheet(work: Workspace, frame: pd.DataFrame, file_name: str, legend: str) -> None:
+    """The head of a table that the workflow made, its notes, and the whole of it to download.
+
+    Its columns keep the names that the commands write and read, so `legend` explains them.
+    """
+    is_text = [kind.kind not in "fiu" for kind in frame.dtypes]
+    table(list(map(str, frame.columns)), cells_of(frame.iloc[:SHOWN_ROWS]), is_text).classes("sheet")
+    note(legend)
     for remark in frame.attrs.get("notes", ()):
         note(work.shown(remark)).style("white-space: pre-line")
     with ui.row():
@@ -164,6 +165,11 @@ def sheet(work: Workspace, frame: pd.DataFrame, file_name: str) -> None:
         button(
             label, lambda: work.download(file_name, lambda path: write_table(frame, path)), icon="download"
         )
+
+
+def cells_of(frame: pd.DataFrame) -> list[list[str]]:
+    rows = frame.astype(object).to_numpy().tolist()
+    return [["" if pd.isna(cell) else shown(cell, 6) for cell in row] for row in rows]
 
 
 def shown(value: Any, digits: int = 4) -> str:

@@ -49,7 +49,16 @@ def _show_predicting(work: Workspace, study: Study) -> None:
                 current = latest.options.get("sheet") or ""
                 chosen = choice(tr("Sheet"), names, current, lambda name: predict(latest.source, sheet=name))
                 chosen.style("min-width: 220px")
-        sheet(work, study.sheets["predict"], "predictions.xlsx")
+        sheet(work, study.sheets["predict"], "predictions.xlsx", _legend(study))
+
+
+def _legend(study: Study) -> str:
+    if isinstance(study.model, Regressor):
+        answers = "" if study.model.interrupted_ else tr("“low” and “high” are the ends of the 90% interval.")
+    else:
+        answers = tr("“P” is the probability of a class.")
+    outside = tr("“outside training range” names a row's inputs that lie beyond the data.")
+    return prose([answers, outside])
 
 
 def _show_sliders(study: Study, language: str) -> None:

@@ -28,6 +28,7 @@ from annealnet.models.encoding.columns import NumberColumn
 from annealnet.models.model import Classifier
 from annealnet.studies.experiments.optimum import Optimum
 from annealnet.translation import in_language, tr
+from annealnet.wording import prose
 from annealnet.workflow.exploring import setting_of
 from annealnet.workflow.optimizing import TableOptimum
 
@@ -45,7 +46,9 @@ def show(work: Workspace) -> None:
         _show_rules(study)
     if "suggest" in study.sheets:
         with card(tr("The next runs"), tr("Make them, fill in the results, and add the rows to your table.")):
-            sheet(work, study.sheets["suggest"], "next-runs.xlsx")
+            legend = tr("“predicted” is what the model expects of a run.")
+            interval = tr("“low” and “high” are the ends of the 90% interval.")
+            sheet(work, study.sheets["suggest"], "next-runs.xlsx", prose([legend, interval]))
     if (findings := study.findings.get("optimize")) and isinstance(findings.result, TableOptimum):
         _show_choice(work, study, findings.result.optimum)
         with card():

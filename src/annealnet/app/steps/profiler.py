@@ -58,7 +58,8 @@ class Profiler(ui.element, component="profiler.js"):
             with in_language(self._language):
                 parts = await asyncio.to_thread(self._parts, *event.args)
         finally:
-            self.run_method("show", parts)  # without it, the browser would never ask again
+            if not self.is_deleted:
+                self.run_method("show", parts)  # without it, the browser would never ask again
 
     def _parts(self, moves: dict[str, float], in_sight: list[int]) -> dict[str, Any]:
         study, before = self._study, self._study.setting

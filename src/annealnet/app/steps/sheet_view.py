@@ -3,14 +3,15 @@
 from functools import partial
 from typing import Any
 
+import pandas as pd
 from nicegui import ui
 from xlsxwriter.utility import xl_col_to_name
 
 from annealnet.app.questions import ANSWERS
 from annealnet.app.uploads import Upload
-from annealnet.app.widgets import card, choice, file_choice, folded, grid, note, sheet_choice, typed
+from annealnet.app.widgets import card, cells_of, choice, file_choice, folded, grid, note, sheet_choice, typed
 from annealnet.app.workspace import Workspace
-from annealnet.tables import Sheet
+from annealnet.tables import Sheet, Table
 from annealnet.translation import tr, translated
 
 
@@ -25,7 +26,7 @@ def show_sheet(work: Workspace, upload: Upload) -> None:
                 ranges = {block.range: block.range for block in sheet.blocks}
                 choice(tr("Table on this sheet"), ranges, sheet.table.range, partial(_set, work, "range"))
         if sheet and sheet.rows:
-            _show_grid(sheet, table.targets if table is not None else [])
+            _show_grid(sheet, table)
             if sheet.shape > (len(sheet.rows), len(sheet.rows[0])):
                 note(
                     tr(
@@ -52,19 +53,34 @@ def _show_sheets(work: Workspace, upload: Upload) -> None:
     )
 
 
-def _show_grid(sheet: Sheet, targets: list[str]) -> None:
-    """Cells outside the table are grey, and the target's are blue."""
+def _show_grid(sheet: Sheet, table: Table | None) -> None:
+    """Cells outside the table are grey. The target's are blue, and are added if they lie elsewhere."""
     headings = ["", *map(xl_col_to_name, range(len(sheet.rows[0])))]
     rows, block = [[str(number), *row] for number, row in enumerate(sheet.rows, 1)], sheet.table
-    head = sheet.rows[block.top : block.top + 4] if block else []
-    is_target = [any(cell in targets for cell in column) for column in zip(*head, strict=True)]
+    marked = _target_columns(sheet, table) if table is not None else set()
+    width = len(headings)
+    if table is not None and not marked and not table.recipe.samples_in_columns:
+        values = pd.DataFrame(table.y).set_axis(table.rows).reindex(range(1, len(rows) + 1))
+        headings += table.targets
+        rows = [[*row, *added] for row, added in zip(rows, cells_of(values), strict=True)]
 
     def look(row: int, column: int) -> str:
+        if column >= width:
+            return "target"
         if block and not (block.top <= row < block.bottom and block.left < column <= block.right):
             return "outside"
-        return "target" if is_target and is_target[column - 1] else ""
+        return "target" if column - 1 in marked else ""
 
     grid(headings, rows, look).classes("sheet")
+
+
+def _target_columns(sheet: Sheet, table: Table) -> set[int]:
+    if not (block := sheet.table):
+        return set()
+    head, names = sheet.rows[block.top : block.top + 4], table.recipe.names
+    if not table.recipe.has_header and len(names) == block.right - block.left:
+        head = [[*[""] * block.left, *names][: len(sheet.rows[0])]]
+    return {at for row in head for at, cell in enumerate(row) if cell in table.targets}
 
 
 def _show_format(work: Workspace, given: dict[str, Any]) -> None:
