@@ -45,6 +45,14 @@ def test_a_click_just_after_a_correction_waits_for_it(work, runs):
     assert settled(work).study.model.target_names_ == ["hours"]
 
 
+def test_answers_given_during_a_reading_add_up(work, runs):
+    with work._turns:  # the reading cannot end meanwhile
+        work.open(saved(work, runs))
+        work.amend("drop", "batch")
+        work.amend("drop", "heat")
+    assert list(settled(work).upload.table.X) == ["hours"]
+
+
 def test_a_correction_that_breaks_the_table_is_refused(work, runs):
     work.open(saved(work, runs))
     work.correct(drop=["no such column"])
@@ -60,8 +68,11 @@ def test_a_stopped_fit_leaves_the_finished_model(work, runs):
     work.fit()
     while not work.job.curves:
         time.sleep(0.01)
+    work.correct(drop=["heat"])
+    assert work.problem.startswith("Wait for the work under way")
     work.stop()
     assert settled(work).study.model.interrupted_
+    assert work.problem is None
     assert work.studies == [finished, work.study]
     assert "fit" in finished.findings
 

@@ -112,7 +112,8 @@ def drop_zone(work: Workspace, invitation: str, take: Callable[[str], object], l
 
     async def receive(event: events.UploadEventArguments) -> None:
         await event.file.save(path := work.new_path(event.file.name))
-        upload.reset()
+        if not upload.is_deleted:
+            upload.reset()
         take(str(path))
 
     def refuse() -> None:

@@ -30,6 +30,8 @@ from annealnet.workflow.planning import suggest_table
 from annealnet.workflow.predicting import predict_table
 from annealnet.workflow.publishing import report_headings
 
+_BUSY = Message("Wait for the work under way, or stop it.")
+
 Answer = Callable[[str, Any], object]  # takes an option and a value for it, and tries again
 
 
@@ -48,7 +50,7 @@ def _in_turn(action: Callable[..., None]) -> Callable[..., None]:
             if work.job is None:
                 action(work, *arguments, **options)
             elif work.job.can_stop and not work.job.stop.is_set():
-                work.report(Message("Wait for the work under way, or stop it."))
+                work.report(_BUSY)
             else:
                 work._waiting.append(partial(action, work, *arguments, **options))
 
@@ -283,7 +285,7 @@ class Workspace:
     ) -> None:
         def ended(error: Exception | None) -> None:
             with self._turns:
-                self.job = None
+                self.job, self.problem = None, None if self.problem == _BUSY else self.problem
                 if isinstance(error, OptionNeeded) and answer:
                     self.question = Question(error, answer, is_training)
                 elif error:
