@@ -12,6 +12,7 @@ from annealnet.wording import listed
 TARGET_NAME = re.compile(
     r"(?i:(?:(?:train|test)_?)?(?:[yt]|targets?|out(?:put)?s?|labels?)(?:_\w+|train|test|val|data|\d*))"
 )
+_COMMA = re.compile("[,，、]")
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\ufeff]")
 
 
@@ -110,4 +111,15 @@ def suggestion_columns(names: Sequence[str]) -> list[str]:
 
 def split_list(text: str) -> list[str]:
     """The items of a list typed with commas, on a Western or a Chinese keyboard."""
-    return [item.strip() for item in re.split("[,，、]", text)]
+    return [item.strip() for item in _COMMA.split(text)]
+
+
+def split_names(text: str, names: Sequence[str]) -> list[str]:
+    """As `split_list`, but any of the `names` stays whole, although it may hold commas."""
+    keys, found, start = set(map(name_key, names)), [], 0
+    ends = [*(comma.start() for comma in _COMMA.finditer(text)), len(text)]
+    while later := [end for end in ends if end >= start]:
+        end = next((own for own in reversed(later) if name_key(text[start:own]) in keys), later[0])
+        found.append(item if (item := text[start:end]) in names else item.strip())
+        start = end + 1
+    return found

@@ -11,7 +11,7 @@ from annealnet.models.encoding.columns import CategoryColumn
 from annealnet.models.model import Classifier, Model
 from annealnet.options import Assigned
 from annealnet.tables import Table
-from annealnet.tables.names import match_names, split_list
+from annealnet.tables.names import match_names, split_list, split_names
 from annealnet.tables.notation import DATE, TIME, hours, parse_number
 from annealnet.tables.recipe import Recipe
 from annealnet.translation import Message
@@ -164,12 +164,8 @@ def assigned(given: Assigned, read: Callable[[str], tuple[str, Any]]) -> dict[st
 
 
 def each_name(texts: Iterable[Any], names: Sequence[str]) -> list[str]:
-    """The texts, with any that is no name but a list of them split at its commas."""
-    return [
-        own
-        for text in map(str, texts)
-        for own in ([text] if match_names([text], names) else split_list(text))
-    ]
+    """The texts, with each list of names split at its commas."""
+    return [own for text in texts for own in split_names(str(text), names)]
 
 
 def _units(recipe: Recipe) -> dict[str, str]:

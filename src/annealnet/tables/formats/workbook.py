@@ -20,7 +20,7 @@ from annealnet.tables.header import Expected
 from annealnet.tables.joining import join
 from annealnet.tables.layout import find_table
 from annealnet.tables.limits import MAX_CELLS, check_bytes, check_shape
-from annealnet.tables.names import match_names, split_list
+from annealnet.tables.names import match_names, split_list, split_names
 from annealnet.tables.notation import UNCALCULATED, cell_text
 from annealnet.tables.stops import OptionNeeded, offering_sheets
 from annealnet.translation import Message
@@ -82,8 +82,9 @@ class Workbook:
     def choose(self, wanted: str | int | None) -> list[str]:
         """The sheets meant. Unasked, the first that is more than a cover page, or else the fullest."""
         if wanted is not None:
-            is_one = isinstance(wanted, int) or match_names([wanted], self.names)
-            return [self._find(name) for name in ([wanted] if is_one else split_list(str(wanted)))]
+            return list(
+                map(self._find, [wanted] if isinstance(wanted, int) else split_names(wanted, self.names))
+            )
         sizes = {}
         for name in self.visible:
             if (sheet := self._sheet(name)).height > 5 and sheet.width > 1:
