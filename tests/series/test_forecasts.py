@@ -9,6 +9,7 @@ from annealnet import NetRegressor, fit_table, load, predict_table
 from annealnet.cli.main import app
 from annealnet.models.exports import export
 from annealnet.studies import evaluate, forecast
+from annealnet.workflow.exploring import explore, setting_of
 
 QUICK = {"method": "bp", "hidden": 3, "n_jobs": 1}
 
@@ -145,3 +146,16 @@ def test_plain_series_go_on_as_they_were(values):
     model = evaluate(NetRegressor(effort="quick"), None, values[:-2], horizon=2, folds=1, n_jobs=1).model
     predicted = forecast(model, None, values[:-2], ahead=2)["y"][-2:]
     np.testing.assert_allclose(predicted, values[-2:], atol=0.1 * np.ptp(values) + 1e-6)
+
+
+@pytest.mark.parametrize("growth", [0, 0.01])
+def test_exploring_starts_from_a_history_that_could_happen(sales, growth):
+    table = sales.assign(sales=sales["sales"] * np.exp((growth - 0.01) * np.arange(len(sales))))
+    model = fit_table(table, horizon=3, **QUICK).model
+    setting = setting_of(model)
+    clock = model.schema_.names[model.adjustments_[0].clock]
+    found = explore(model, setting, [clock])
+    assert found.outside == []
+    curve = found.profiles[clock]["prediction"]["sales"]
+    assert curve.index.tolist() == list(range(1, 13))
+    assert curve[setting[clock]] == pytest.approx(found.outputs["sales"])

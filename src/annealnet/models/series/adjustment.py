@@ -93,6 +93,21 @@ def adjusted(adjustments: Sequence[Adjustment], values: np.ndarray) -> tuple[np.
     return values, offsets
 
 
+def usual_row(adjustments: Sequence[Adjustment], medians: np.ndarray) -> np.ndarray:
+    """The inputs that `adjusted` turns into these medians: a history with the usual season and trend."""
+    row, width = np.array(medians, float), len(adjustments[0].anchor)
+    for own in adjustments:
+        if own.clock is not None:
+            row[own.clock] = own.phases[np.abs(own.phases - row[own.clock]).argmin()]
+    for own, lagged in zip(adjustments, row[-width * len(adjustments) :].reshape(-1, width), strict=True):
+        v = lagged
+        if own.is_differenced:
+            latest = lagged[-1] if own.keeps_level else own.scaled(np.array([own.low, own.high])).mean()
+            v = latest - np.append(0, lagged[:-1].cumsum())
+        lagged[:] = own.unscaled(v if own.clock is None else v + own.effects_for(row[None])[0, 1:])
+    return row
+
+
 def restored(adjustments: Sequence[Adjustment], scaled: np.ndarray) -> np.ndarray:
     """In the targets' units. The targets lie along the last axis."""
     return np.stack([own.unscaled(scaled[..., at]) for at, own in enumerate(adjustments)], axis=-1)

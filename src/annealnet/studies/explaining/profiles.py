@@ -8,6 +8,7 @@ import pandas as pd
 
 from annealnet.models.encoding.columns import CategoryColumn, NumberColumn
 from annealnet.models.model import Classifier, Model, Regressor
+from annealnet.models.series.adjustment import usual_row
 from annealnet.search.checks import check_count, check_share
 from annealnet.wording import listed
 
@@ -83,7 +84,10 @@ def band_about(draws: np.ndarray, coverage: float) -> tuple[np.ndarray, np.ndarr
 
 
 def typical_row(model: Model) -> dict[str, Any]:
-    """Each number's median, and each category's commonest label. The shares of a mixture add up."""
+    """Each number's median, and each category's commonest label.
+
+    The shares of a mixture add up, and the lags of a series follow its usual season and trend.
+    """
     row = read_row(model, None)
     return {name: as_given(model, name, row[[at]]).tolist()[0] for at, name in enumerate(model.schema_.names)}
 
@@ -91,7 +95,10 @@ def typical_row(model: Model) -> dict[str, Any]:
 def read_row(model: Model, row: Any) -> np.ndarray:
     """One row as numbers, as `Model.read` gives them."""
     model.check_fitted()
-    typical = np.array([own.fill if isinstance(own, NumberColumn) else 0 for own in model.columns_], float)
+    columns = model.ensemble_.encoder.columns
+    typical = np.array([own.fill if isinstance(own, NumberColumn) else 0 for own in columns], float)
+    if model.adjustments_:
+        typical = usual_row(model.adjustments_, typical)
     for shares, total in _mixtures(model):
         typical[shares] = total * (typical[shares] + 1e-12) / (typical[shares] + 1e-12).sum()
     if row is None:
@@ -119,6 +126,9 @@ def input_grid(model: Model, name: str, base: np.ndarray, limits: Limits, points
             float,
         )
     low, high = limits.get(name, (column.low, column.high))
+    for own in model.adjustments_:
+        if own.clock == at and len(phases := own.phases[(low <= own.phases) & (own.phases <= high)]):
+            return phases  # between two months there is no season
     if column.integer and (low, high) == (0, 1):  # a mark, with nothing in between
         return np.array([0.0, 1.0])
     return np.linspace(np.fmin(low, base[at]), np.fmax(high, base[at]), points)
