@@ -231,6 +231,7 @@ def test_a_series_is_forecast(page):
     press(page, "Forecast from sales.csv")
     page.get_by_role("button", name=re.compile("^Download")).wait_for()
     label = page.get_by_role("button", name=re.compile("^Download")).inner_text().splitlines()[-1]
+    expect(page.locator(".sheet tr").last).to_contain_text("2025-02-01")
     forecasts = pd.read_excel(download(page, label), engine="calamine")
     np.testing.assert_allclose(forecasts["sales"].tail(2), [160, 171], atol=5)
 
@@ -307,6 +308,52 @@ def test_a_press_counts_although_the_step_changes_under_it(page, runs):
     page.get_by_role("textbox", name="Cells to read").fill("A1:E21")  # read when the press takes the focus
     page.get_by_role("button", name="Train a model").click(delay=LINGER)
     expect(page.get_by_text("Regression · 20 rows")).to_be_visible()
+
+
+def test_a_refused_correction_is_seen_before_training(page, runs):
+    give(page, "my runs.csv")
+    page.get_by_text("How the file is written").click()
+    page.get_by_role("textbox", name="Cells to read").fill("A1-E21")
+    page.get_by_role("button", name="Train a model").click(delay=LINGER)
+    expect(page.locator(".problem")).to_contain_text("A1-E21")
+    press(page, "Train a model")
+    expect(page.get_by_text("Regression · 30 rows")).to_be_visible()
+
+
+def test_a_scrolled_list_and_a_half_typed_number_keep_their_place(page):
+    press(page, "Wine: predict a class")
+    page.locator(".columns").scroll_into_view_if_needed()
+    page.locator(".columns").evaluate("list => list.scrollTop = 120")
+    page.get_by_role("checkbox", name="flavanoids", exact=True).click()
+    expect(page.get_by_role("heading", name="12 inputs")).to_be_visible()
+    assert page.locator(".columns").evaluate("list => list.scrollTop") == 120
+    step(page, "Train and compare")
+    page.get_by_text("Settings for both").click()
+    (share := page.get_by_role("spinbutton", name="Or hold out one share")).press_sequentially("0.")
+    page.get_by_role("button", name="中文").evaluate("button => button.click()")  # a new drawing is due
+    page.wait_for_timeout(2 * LINGER)
+    share.press("3")
+    share.press("Tab")
+    expect(page.get_by_role("spinbutton", name="随机种子")).to_be_visible()
+    assert page.locator("[type=number]").evaluate_all("own => own.map(it => it.value).join('')") == "0.3"
+
+
+def test_a_file_may_be_dropped_on_the_button_but_two_are_refused(page, runs):
+    browser, path = page.context.new_cdp_session(page), str(Path("my runs.csv").resolve())
+    box = page.get_by_role("button", name="Choose a file").bounding_box()
+
+    def drop(*files):
+        for kind in ("dragEnter", "dragOver", "dragOver", "drop"):
+            data = {"items": [], "files": files, "dragOperationsMask": 1}
+            browser.send(
+                "Input.dispatchDragEvent", {"type": kind, "x": box["x"] + 9, "y": box["y"] + 9, "data": data}
+            )
+
+    drop(path, shutil.copy(path, path.replace("my", "other")))
+    expect(page.locator(".problem")).to_contain_text("Give one file")
+    box = page.get_by_role("button", name="Choose a file").bounding_box()
+    drop(path)
+    expect(page.get_by_role("heading", name="30 rows")).to_be_visible()
 
 
 @pytest.mark.parametrize("pause", [0, 60, 150])

@@ -30,6 +30,11 @@ def saved(work, table, name="runs.csv"):
     return str(path)
 
 
+def opened(work, table, name="runs.csv"):
+    work.open(saved(work, table, name))
+    return settled(work).upload
+
+
 def settled(work):
     while True:
         with work._turns:  # one job ends and the next begins under this lock
@@ -39,36 +44,55 @@ def settled(work):
 
 
 def test_a_click_just_after_a_correction_waits_for_it(work, runs):
-    work.open(saved(work, runs))
-    work.correct(targets=["hours"])
-    work.fit()
+    upload = opened(work, runs)
+    work.correct(upload, targets=["hours"])
+    work.fit(upload)
     assert settled(work).study.model.target_names_ == ["hours"]
 
 
 def test_answers_given_during_a_reading_add_up(work, runs):
-    with work._turns:  # the reading cannot end meanwhile
-        work.open(saved(work, runs))
-        work.amend("drop", "batch")
-        work.amend("drop", "heat")
+    upload = opened(work, runs)
+    with work._turns:  # the first reading cannot end meanwhile
+        work.amend(upload, "drop", "batch")
+        work.amend(upload, "drop", "heat")
     assert list(settled(work).upload.table.X) == ["hours"]
 
 
 def test_a_correction_that_breaks_the_table_is_refused(work, runs):
-    work.open(saved(work, runs))
-    work.correct(drop=["no such column"])
+    upload = opened(work, runs)
+    work.correct(upload, drop=["no such column"])
     assert "no such column" in settled(work).problem
     assert work.upload.corrections == {}
+    work.fit(upload)  # pressed before the page could show the refusal
+    assert settled(work).study is None
+    assert "no such column" in work.problem
+
+
+def test_a_correction_stays_with_the_table_that_was_on_show(work, runs):
+    first = opened(work, runs)
+    work.open(saved(work, runs, "other.csv"))
+    work.correct(first, drop=["heat"])
+    assert [own.corrections for own in settled(work).uploads] == [{"drop": ["heat"]}, {}]
+    assert work.upload.name == "other.csv"
+
+
+def test_a_model_brings_back_its_table(work, runs):
+    for name in ("first.csv", "second.csv"):
+        work.fit(opened(work, runs, name))
+        settled(work)
+    work.choose_model(0)
+    assert (work.study.title, work.upload.name) == ("first: purity (BP)", "first.csv")
 
 
 def test_a_stopped_fit_leaves_the_finished_model(work, runs):
-    work.open(saved(work, runs))
-    work.fit()
+    upload = opened(work, runs)
+    work.fit(upload)
     finished = settled(work).study
     work.settings |= {"hidden": "200,200", "epochs": 10**7, "learning_rate": 0.01}
-    work.fit()
+    work.fit(upload)
     while not work.job.curves:
         time.sleep(0.01)
-    work.correct(drop=["heat"])
+    work.correct(upload, drop=["heat"])
     assert work.problem.startswith("Wait for the work under way")
     work.stop()
     assert settled(work).study.model.interrupted_
@@ -80,40 +104,39 @@ def test_a_stopped_fit_leaves_the_finished_model(work, runs):
 def test_a_stopped_comparison_goes_on(work, runs, tmp_path, monkeypatch):
     monkeypatch.setattr("annealnet.studies.scoring.store._cache_folder", lambda: tmp_path)
     work.settings |= {"methods": "bp", "folds": 3, "repeats": 2}
-    work.open(saved(work, runs))
-    settled(work)
+    upload = opened(work, runs)
     with monkeypatch.context() as patch:
         patch.setattr("annealnet.app.jobs.Job.progress", lambda job, share: share > 0.2 and job.stop.set())
-        work.compare()
+        work.compare(upload)
         assert settled(work).problem.startswith("Stopped.")
-    work.compare()
+    work.compare(upload)
     assert settled(work).findings["compare"].result.resumed > 0
 
 
 def test_a_likely_code_can_be_called_real(work, runs):
     runs.loc[:4, "heat"] = -196
-    work.open(saved(work, runs))
-    [(option, column)] = settled(work).upload.problem.other_ways.items()
-    work.amend(option, column)
+    upload = opened(work, runs)
+    [(option, column)] = upload.problem.other_ways.items()
+    work.amend(upload, option, column)
     assert settled(work).upload.table.X["heat"].min() == -196
 
 
 def test_targets_and_a_test_set_belong_to_their_table(work, runs):
-    work.open(saved(work, runs[["heat", "hours"]][:30]))
-    work.correct(targets_from=saved(work, runs[["purity"]][:30], "y.csv"))
-    work.fit()
+    upload = opened(work, runs[["heat", "hours"]][:30])
+    work.correct(upload, targets_from=saved(work, runs[["purity"]][:30], "y.csv"))
+    work.fit(upload)
     assert settled(work).calls["fit"].options.targets_from == "y.csv"
-    work.correct(test=saved(work, runs[30:], "test.csv"))
-    work.open(saved(work, runs.add_prefix("other "), "other.csv"))
-    work.fit()
+    work.correct(upload, test=saved(work, runs[30:], "test.csv"))
+    upload = opened(work, runs.add_prefix("other "), "other.csv")
+    work.fit(upload)
     assert settled(work).problem is None
     assert work.calls["fit"].options.test is None
 
 
 def test_the_next_runs_do_not_set_the_groups_label(work, runs):
-    work.open(saved(work, runs))
-    work.correct(group="batch")
-    work.fit()
+    upload = opened(work, runs)
+    work.correct(upload, group="batch")
+    work.fit(upload)
     settled(work).suggest(work.study, work.upload)
     assert settled(work).study.sheets["suggest"]["batch"].isna().all()
 

@@ -55,9 +55,8 @@ def test_predictions_can_stand_beside_the_tables_own_columns(tmp_path):
 
 
 def test_sheets_with_commas_in_their_names_are_paired(tmp_path):
-    X = pd.DataFrame(np.random.default_rng(0).normal(size=(20, 2)), columns=["a", "b"])
     with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
-        for name, table in {"Jan": X[["a"]], "Jan, 2024": X, "Feb, 2024": X.sum(axis=1).rename("y")}.items():
+        for name, table in {"Jan": X[["a"]], "Jan, 2024": X, "Feb, 2024": Y}.items():
             table.to_excel(book, sheet_name=name, index=False)
     table = fit_table(path, sheet="Jan, 2024, Feb, 2024", folds=0, **QUICK).table
-    assert (list(table.X), table.targets) == (["a", "b"], ["y"])
+    assert (list(table.X), table.targets) == (["a", "b", "c"], ["y"])

@@ -11,8 +11,7 @@ from annealnet.app.progress import ProgressCard
 from annealnet.app.questions import show_question
 from annealnet.app.stage import PATIENCE_SECONDS, Stage
 from annealnet.app.steps import data, explore, plan, take_away, train
-from annealnet.app.study import Study
-from annealnet.app.widgets import BLUE, card, choice
+from annealnet.app.widgets import BLUE, card, choice, table_choice
 from annealnet.app.workspace import Workspace
 from annealnet.translation import LANGUAGES, Message, in_language, tr, translated
 
@@ -70,7 +69,8 @@ class Page:
 
     async def _go(self, event: events.ValueChangeEventArguments) -> None:
         if event.value != self.work.step:
-            self.work.step, self.work.problem, self.work.question = event.value, None, None
+            self.work.step, self.work.question = event.value, None
+            self.work.dismiss_problem()
             await self._refresh()
 
     async def _speak(self, event: events.ValueChangeEventArguments) -> None:
@@ -82,7 +82,7 @@ class Page:
 
     def _status_state(self) -> tuple[object, ...]:
         work = self.work
-        return work.language, work.job, work.problem, work.question
+        return work.language, work.step == "train", work.job, work.problem, work.is_problem_new, work.question
 
     def _step_state(self) -> tuple[object, ...]:
         work = self.work
@@ -96,31 +96,29 @@ class Page:
             for name, tab in self._labels.items():
                 tab.set_label(translated(STEPS[name][0]))
             self._tabs.set_value(work.step)
-            if work.step != "data" and work.study and len(work.studies) > 1:
-                self._draw_models(work.study)
+            self._draw_choices()
             STEPS[work.step][1](work)
         ui.run_javascript(f"document.documentElement.lang = {json.dumps(work.language)}")
 
-    def _draw_models(self, current: Study) -> None:
+    def _draw_choices(self) -> None:
+        """Once there are several: the table that would be trained on, and the model on show."""
         work = self.work
-
-        def switch(at: int) -> None:
-            work.study, work.latest = work.studies[at], "fit"
-            work.changed()
-
-        titles = {
-            at: f"{at + 1}. {own.name}: {', '.join(own.model.target_names_[:3])}"
-            for at, own in enumerate(work.studies)
-        }
-        with ui.row():
-            choice(tr("The model"), titles, work.studies.index(current), switch).style("min-width: 280px")
+        with ui.row().classes("choices"):
+            if work.step == "train" and len(work.uploads) > 1:
+                table_choice(work)
+            if work.step != "data" and work.study and len(work.studies) > 1:
+                titles = {at: f"{at + 1}. {own.title}" for at, own in enumerate(work.studies)}
+                current = work.studies.index(work.study)
+                choice(tr("The model"), titles, current, work.choose_model).style("min-width: 280px")
 
     def _draw_status(self) -> None:
         work = self.work
         with in_language(work.language):
+            work.is_problem_new = False
             if work.problem:
                 ui.label(work.shown(work.problem)).classes("problem").props("role=alert")
             if work.question:
                 with card():
                     show_question(work, work.question)
-            self._progress, self._advanced = ProgressCard(job) if (job := work.job) else None, 0.0
+            self._progress = ProgressCard(job, work.step == "train") if (job := work.job) else None
+            self._advanced = 0.0

@@ -11,11 +11,13 @@ _CURVE_POINTS = 150
 
 
 class ProgressCard(ui.column):
-    def __init__(self, job: Job) -> None:
+    """Without room for curves it floats in a corner, where it neither moves nor hides the controls."""
+
+    def __init__(self, job: Job, has_room: bool) -> None:
         super().__init__()
-        self._job = job
+        self._job, self._is_brief = job, not (has_room and job.can_stop)
         self._curves: ui.echart | None = None
-        with self.classes("card" + " brief" * (not job.can_stop)):
+        with self.classes("card" + " brief" * self._is_brief):
             with ui.row().classes("no-wrap"):
                 ui.label(translated(job.title)).props("role=status")
                 self._bar = ui.linear_progress(show_value=False, size="8px").classes("grow")
@@ -29,7 +31,7 @@ class ProgressCard(ui.column):
         job = self._job
         self._bar.set_value(job.share)
         self._wait.set_visibility(job.can_stop and job.is_waiting)
-        if not job.curves:
+        if self._is_brief or not job.curves:
             return
         if self._curves is None:
             self._curves = self._new_chart()

@@ -1,33 +1,44 @@
 // Shows one of its drawings, and changes to another only while the user is at rest.
-const TYPING_PAUSE = 1000;
-const CONTROLS = "button, input, select, textarea, [tabindex='0']";
+const KEY_PRESS = 1000, TYPING_PAUSE = 10_000; // in milliseconds, the longest that each is waited for
+const CONTROLS = "button, input:not([type=file]), select, textarea, [tabindex='0']";
+const IN_USE = ":active, :is(select:open), [role=combobox][aria-expanded=true], .drop .q-circular-progress";
 
-let touches = 0, keyboardUntil = 0, unconfirmed = null, isChoosingFile = false, focusedKey;
+let touches = 0, keyUntil = 0, editing = {}, isChoosingFile = false, focusedKey;
 
-const on = (types, handle) =>
-  types.split(" ").forEach((type) => document.addEventListener(type, ({ target }) => handle(target), true));
-on("pointerdown keydown input change drop", () => touches++);
-on("keydown", () => (keyboardUntil = performance.now() + TYPING_PAUSE));
-on("keyup", (target) => target.matches(".q-field__native:read-write") || (keyboardUntil = 0));
-on("pointerdown change", () => (keyboardUntil = 0));
-on("input", (target) => (unconfirmed = target.closest(".typed") && target));
-on("change", () => (unconfirmed = null));
-on("click", (target) => (isChoosingFile ||= target.type === "file"));
+const on = (types, handle) => types.split(" ").forEach((type) => document.addEventListener(type, handle, true));
+on("pointerdown click keydown input change drop", () => touches++);
+on("keydown", () => (keyUntil = performance.now() + KEY_PRESS));
+on("keyup pointerdown", () => (keyUntil = 0));
+on("input compositionend", ({ target, isComposing }) => {
+  const isUnsent = isComposing || target.closest(".typed");
+  editing = { target, until: isUnsent ? Infinity : performance.now() + TYPING_PAUSE };
+});
+on("change pointerdown", () => (editing = {}));
+on("keydown", ({ key, isComposing }) => key === "Enter" && !isComposing && (editing = {}));
+on("click", ({ target }) => (isChoosingFile ||= target.type === "file"));
 on("pointerdown keydown change cancel", () => (isChoosingFile = false));
-on("focusin", (target) => (focusedKey = target.closest("[data-key]")?.dataset.key ?? focusedKey));
+on("focusin", ({ target }) => (focusedKey = target.closest("[data-key]")?.dataset.key ?? focusedKey));
 
 const isBusy = () =>
   isChoosingFile ||
-  document.activeElement === unconfirmed ||
-  performance.now() < keyboardUntil ||
-  document.querySelector(":active, [role=combobox][aria-expanded=true], .q-uploader__spinner, .q-uploader--dnd");
+  performance.now() < Math.max(keyUntil, document.activeElement === editing.target ? editing.until : 0) ||
+  document.querySelector(IN_USE);
 
-function refocus() {
-  if (focusedKey === undefined || document.activeElement !== document.body) return;
-  const own =
-    [...document.querySelectorAll("[data-key]")].find((it) => it.dataset.key === focusedKey) ??
-    document.querySelector("[role=tab][aria-selected=true]");
-  (own.matches(CONTROLS) ? own : own.querySelector(CONTROLS) ?? own).focus({ preventScroll: true });
+const all = (selector) => [...document.querySelectorAll(selector)];
+
+// Returns a function that puts the focus, the caret and scrolled lists back as they are now.
+function keepPlace() {
+  const scrolls = new Map(all("[data-scroll]").map((own) => [own.dataset.scroll, [own.scrollLeft, own.scrollTop]]));
+  const { selectionStart, selectionEnd } = document.activeElement;
+  return () => {
+    all("[data-scroll]").forEach((own) => own.scrollTo(...(scrolls.get(own.dataset.scroll) ?? [0, 0])));
+    if (focusedKey === undefined || document.activeElement !== document.body) return;
+    const own =
+      all("[data-key]").find((it) => it.dataset.key === focusedKey) ?? all("[role=tab][aria-selected=true]")[0];
+    const control = own.matches(CONTROLS) ? own : own.querySelector(CONTROLS) ?? own;
+    control.focus({ preventScroll: true });
+    if (selectionStart != null && control.selectionStart != null) control.setSelectionRange(selectionStart, selectionEnd);
+  };
 }
 
 export default {
@@ -41,7 +52,7 @@ export default {
     show(drawing, touchesBefore) {
       if (touches !== touchesBefore) return this.shown; // it may lack what the user has just done
       this.shown = drawing;
-      this.$nextTick(refocus);
+      this.$nextTick(keepPlace());
       return drawing;
     },
   },

@@ -10,6 +10,8 @@ from annealnet.app.findings import Findings
 from annealnet.app.uploads import Upload
 from annealnet.models.estimator import NetEstimator
 from annealnet.options import Options
+from annealnet.studies.reports.names import label
+from annealnet.translation import translated
 from annealnet.workflow.exploring import setting_of
 
 MODEL_SUFFIX = ".safetensors"
@@ -64,6 +66,12 @@ class Study:
     @property
     def file(self) -> str:
         return self.name + MODEL_SUFFIX
+
+    @property
+    def title(self) -> str:
+        method = self.model.method
+        named = f" ({translated(label(method))})" if isinstance(method, str) and method != "auto" else ""
+        return f"{self.name}: {', '.join(self.model.target_names_[:3])}{named}"
 
     def is_like(self, other: "Study") -> bool:
         """Whether the same goals and rules make sense for both."""

@@ -27,8 +27,9 @@ def amended(given: dict[str, Any], option: str, value: Any) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Upload:
-    """Has either a `table`, or the `problem` at which the reader stopped."""
+    """Has either a `table`, or the `problem` at which the reader stopped. `place` is among the uploads."""
 
+    place: int
     source: str
     corrections: dict[str, Any]
     sheet_names: list[str]
@@ -54,7 +55,7 @@ class Upload:
         return self.corrections | {"targets": self.table.targets, "drop": [*dropped, *[label] * is_aside]}
 
     @classmethod
-    def read(cls, source: str, corrections: dict[str, Any]) -> "Upload":
+    def read(cls, place: int, source: str, corrections: dict[str, Any]) -> "Upload":
         """Raises ValueError only if there is nothing to show, and so nothing to correct."""
         corrections = {name: value for name, value in corrections.items() if value not in (None, "")}
         options, names = options_for(FitOptions, corrections), sheet_names(source)
@@ -69,4 +70,4 @@ class Upload:
         except ValueError as error:
             problem = error
         test_names = sheet_names(options.test) if options.test else names
-        return cls(source, corrections, names, test_names, sheet, table, problem)
+        return cls(place, source, corrections, names, test_names, sheet, table, problem)

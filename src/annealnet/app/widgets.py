@@ -12,6 +12,7 @@ from annealnet.app.markup import render
 from annealnet.app.workspace import Workspace
 from annealnet.spreadsheets import write_table
 from annealnet.tables.limits import MAX_BYTES
+from annealnet.tables.names import split_names
 from annealnet.translation import Message, tr
 
 BLUE, ORANGE = "#0072b2", "#d55e00"
@@ -67,6 +68,11 @@ def choice(
     return field(ui.select(known, label=label, value=value, on_change=lambda event: pick(event.value)), hint)
 
 
+def table_choice(work: Workspace) -> None:
+    names = {own.place: f"{own.place + 1}. {own.name}" for own in work.uploads}
+    choice(tr("File"), names, work.place, work.choose_table).style("min-width: 220px")
+
+
 def sheet_choice(
     labels: tuple[str, str],
     names: Sequence[str],
@@ -78,7 +84,8 @@ def sheet_choice(
 
     With `unset`, the title of that choice, no sheet need be named.
     """
-    inputs, _, targets = (given, "", "") if given in names else given.partition(",")
+    inputs, *rest = split_names(given, names)
+    targets = ",".join(rest)
     choice(labels[0], ({"": unset} if unset else {}) | {name: name for name in names}, inputs, take)
     if inputs:
         others = {"": tr("The same sheet")} | {name: name for name in names if name != inputs}
@@ -93,9 +100,9 @@ def typed(label: str, value: str | None, take: Callable[[str], object]) -> None:
 
 def number(store: dict[str, Any], name: str, label: str, hint: str | None = None, whole: bool = True) -> None:
     def keep(event: events.ValueChangeEventArguments) -> None:
-        store[name] = int(event.value) if whole and event.value is not None else event.value
+        store[name] = round(event.value) if whole and event.value is not None else event.value
 
-    field(ui.number(label, value=store.get(name), on_change=keep), hint)
+    field(ui.number(label, value=store.get(name), precision=0 if whole else None, on_change=keep), hint)
 
 
 @contextmanager
@@ -110,18 +117,24 @@ def folded(work: Workspace, key: str, label: str) -> Iterator[None]:
 def drop_zone(work: Workspace, invitation: str, take: Callable[[str], object], large: bool = False) -> None:
     """`take` gets the path of our copy of the file."""
 
-    async def receive(event: events.UploadEventArguments) -> None:
-        await event.file.save(path := work.new_path(event.file.name))
-        if not upload.is_deleted:
-            upload.reset()
+    async def receive(event: events.MultiUploadEventArguments) -> None:
+        upload.reset()
+        if len(event.files) > 1:
+            refuse()
+            return
+        await event.files[0].save(path := work.new_path(event.files[0].name))
         take(str(path))
 
     def refuse() -> None:
         work.report(Message("Give one file, of at most {size:g} GB.", size=MAX_BYTES / 1e9))
 
-    with ui.row().classes("drop justify-center" + " large" * large):
-        upload = ui.upload(on_upload=receive, on_rejected=refuse, auto_upload=True, max_file_size=MAX_BYTES)
+    # Unless it takes several files, the uploader keeps one of them without a word.
+    upload = ui.upload(
+        multiple=True, on_multi_upload=receive, on_rejected=refuse, auto_upload=True, max_file_size=MAX_BYTES
+    )
+    with upload.classes("drop" + " large" * large).add_slot("header"), ui.row().classes("justify-center"):
         ui.label(invitation)
+        ui.element("q-uploader-add-trigger")
         pick = ui.button(tr("Choose a file"), icon="upload_file").props(
             "unelevated" if large else "flat dense"
         )
@@ -151,13 +164,15 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[str]], is_text: Seque
     return grid(headings, rows, lambda _, column: "text" if is_text and is_text[column] else "")
 
 
-def sheet(work: Workspace, frame: pd.DataFrame, file_name: str, legend: str) -> None:
-    """The head of a table that the workflow made, its notes, and the whole of it to download.
+def sheet(work: Workspace, frame: pd.DataFrame, file_name: str, legend: str, start: int = 0) -> None:
+    """Rows from `start` on of a table that the workflow made, its notes, and all of it to download.
 
     Its columns keep the names that the commands write and read, so `legend` explains them.
     """
     is_text = [kind.kind not in "fiu" for kind in frame.dtypes]
-    table(list(map(str, frame.columns)), cells_of(frame.iloc[:SHOWN_ROWS]), is_text).classes("sheet")
+    table(list(map(str, frame.columns)), cells_of(frame.iloc[start : start + SHOWN_ROWS]), is_text).classes(
+        "sheet"
+    )
     note(legend)
     for remark in frame.attrs.get("notes", ()):
         note(work.shown(remark)).style("white-space: pre-line")

@@ -63,6 +63,8 @@ class Workspace:
     Attributes:
         revision: Rises whenever the page has to be drawn anew.
         settings: The options of `fit` and `compare` that do not belong to one table.
+        place: That of the table on show, among the `uploads`.
+        is_problem_new: The page has not yet shown the `problem`.
         question: Where the last job stopped for want of an option.
         latest: "fit" or "compare": whose result is on show.
     """
@@ -72,9 +74,10 @@ class Workspace:
         self.step, self.revision = "data", 0
         self.job: Job | None = None
         self.problem: str | None = None
+        self.is_problem_new = False
         self.question: Question | None = None
         self.uploads: list[Upload] = []
-        self.upload: Upload | None = None
+        self.place = 0
         self.studies: list[Study] = []
         self.study: Study | None = None
         self.comparison: tuple[Findings, Call] | None = None
@@ -84,6 +87,10 @@ class Workspace:
         self.downloads: deque[tuple[bytes, str]] = deque()
         self._turns = threading.RLock()
         self._waiting: deque[Callable[[], None]] = deque()
+
+    @property
+    def upload(self) -> Upload | None:
+        return self.uploads[self.place] if self.uploads else None
 
     @property
     def findings(self) -> dict[str, Findings]:
@@ -101,6 +108,19 @@ class Workspace:
     def report(self, problem: str) -> None:
         self.problem = problem
         self.changed()
+
+    def dismiss_problem(self) -> None:
+        if not self.is_problem_new:
+            self.problem = None
+
+    def choose_table(self, place: int) -> None:
+        self.place = place
+        self.changed()
+
+    def choose_model(self, number: int) -> None:
+        """Its table comes with it, so that Train goes on from what is on show."""
+        self.study, self.latest = self.studies[number], "fit"
+        self.choose_table(self.study.upload.place if self.study.upload else self.place)
 
     def stop(self) -> None:
         if self.job:
@@ -125,36 +145,37 @@ class Workspace:
                 self._adopt(Study(load(source), Path(source).stem))
                 self.step = "explore"
             else:
-                self.uploads.append(upload := Upload.read(source, {}))
-                self.upload, self.step = upload, "data"
+                self.uploads.append(upload := Upload.read(len(self.uploads), source, {}))
+                self.place, self.step = upload.place, "data"
 
         self._start(Message("Reading the file…"), read)
 
     @_in_turn
-    def correct(self, **corrections: Any) -> None:
-        """Read the table again with other options. A change that only breaks it is refused."""
-        old = self._upload()
+    def revise(self, upload: Upload, change: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
+        """Read a table again with other options. A change that only breaks it is refused.
+
+        `change` makes new corrections out of those that stand in its turn, which the page may not show yet.
+        """
+        old = self.uploads[upload.place]
 
         def read(_: Job) -> None:
-            new = Upload.read(old.source, old.corrections | corrections)
+            new = Upload.read(old.place, old.source, old.corrections | change(old.corrections))
             if old.table is not None and new.problem and not isinstance(new.problem, OptionNeeded):
                 raise new.problem
-            self.upload, self.uploads = new, [new if own is old else own for own in self.uploads]
+            self.uploads[old.place] = new
 
         self._start(Message("Reading the file…"), read)
 
-    @_in_turn
-    def revise(self, change: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
-        """`change` makes corrections out of those that stand in its turn, which the page may not show yet."""
-        self.correct(**change(self._upload().corrections))
+    def correct(self, upload: Upload, **corrections: Any) -> None:
+        self.revise(upload, lambda _: corrections)
 
-    def amend(self, option: str, value: Any) -> None:
-        """Answer one of the reader's questions about the table."""
-        self.revise(lambda given: amended(given, option, value))
+    def amend(self, upload: Upload, option: str, value: Any) -> None:
+        """Answer one of the reader's questions about a table."""
+        self.revise(upload, lambda given: amended(given, option, value))
 
     @_in_turn
-    def fit(self) -> None:
-        upload, settings = self._upload(), dict(self.settings)
+    def fit(self, upload: Upload) -> None:
+        upload, settings = self.uploads[upload.place], dict(self.settings)
 
         def train(job: Job) -> None:
             options = options_for(FitOptions, upload.corrections | settings)
@@ -170,13 +191,11 @@ class Workspace:
                 study.findings["fit"] = Findings(scored, *report_headings(result.table), result.notes)
             self._adopt(study)
 
-        if upload.table is not None:  # a correction that went before may have raised a question
-            self.step = "train"
-            self._start(Message("Training…"), train, can_stop=True, answer=partial(self._retry, self.fit))
+        self._start_training(Message("Training…"), train, upload, again=self.fit)
 
     @_in_turn
-    def compare(self) -> None:
-        upload, settings = self._upload(), dict(self.settings)
+    def compare(self, upload: Upload) -> None:
+        upload, settings = self.uploads[upload.place], dict(self.settings)
 
         def train(job: Job) -> None:
             options = options_for(CompareOptions, upload.corrections | settings)
@@ -188,8 +207,7 @@ class Workspace:
             findings = Findings(result, *report_headings(result.source), result.notes)
             self.comparison, self.latest = (findings, Call.of([upload.name], options)), "compare"
 
-        answer = partial(self._retry, self.compare)
-        self._start(Message("Comparing methods…"), train, can_stop=True, answer=answer)
+        self._start_training(Message("Comparing methods…"), train, upload, again=self.compare)
 
     @_in_turn
     def predict(self, study: Study, source: str, **given: Any) -> None:
@@ -267,13 +285,19 @@ class Workspace:
         self.studies.append(study)
         self.study, self.latest = study, "fit"
 
-    def _upload(self) -> Upload:
-        assert self.upload is not None, "the page offers this only once there is a table"
-        return self.upload
+    def _start_training(
+        self, title: str, train: Callable[[Job], None], upload: Upload, again: Callable[[Upload], None]
+    ) -> None:
+        def answer(option: str, value: Any) -> None:
+            self.amend(upload, option, value)
+            again(upload)
 
-    def _retry(self, action: Callable[[], None], option: str, value: Any) -> None:
-        self.amend(option, value)
-        action()
+        self.place = upload.place
+        if upload.table is None:  # a correction that went just before has raised a question
+            self.step = "data"
+        elif not self.is_problem_new:  # or was refused, which the user must see first
+            self.step = "train"
+            self._start(title, train, can_stop=True, answer=answer)
 
     def _start(
         self,
@@ -289,11 +313,12 @@ class Workspace:
                 if isinstance(error, OptionNeeded) and answer:
                     self.question = Question(error, answer, is_training)
                 elif error:
-                    self.problem = message_for(error)
+                    self.problem, self.is_problem_new = message_for(error), True
                     self._waiting.clear()  # what was asked next counted on this
                 while self._waiting and self.job is None:
                     self._waiting.popleft()()
                 self.changed()
 
-        self.job, self.problem, self.question = Job(title, can_stop), None, None
+        self.job, self.question = Job(title, can_stop), None
+        self.dismiss_problem()
         self.job.start(work, self.language, ended)

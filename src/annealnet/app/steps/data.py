@@ -8,7 +8,18 @@ from nicegui import ui
 from annealnet.app.questions import show_question
 from annealnet.app.steps.sheet_view import show_sheet
 from annealnet.app.uploads import Upload
-from annealnet.app.widgets import button, card, choice, drop_zone, field, folded, keyed, note, text
+from annealnet.app.widgets import (
+    button,
+    card,
+    choice,
+    drop_zone,
+    field,
+    folded,
+    keyed,
+    note,
+    table_choice,
+    text,
+)
 from annealnet.app.workspace import Question, Workspace
 from annealnet.tables import OptionNeeded, Table
 from annealnet.translation import Message, message_of, tr, translated
@@ -28,15 +39,13 @@ def show(work: Workspace) -> None:
         return
     with ui.row():
         if len(work.uploads) > 1:
-            names = {at: f"{at + 1}. {own.name}" for at, own in enumerate(work.uploads)}
-            at = [own is upload for own in work.uploads].index(True)
-            choice(tr("File"), names, at, partial(_switch, work)).style("min-width: 220px")
+            table_choice(work)
         else:
             text("h1", upload.name)
         ui.space()
         drop_zone(work, tr("Drop another table or a saved model here."), work.open)
         if upload.table is not None:
-            button(tr("Train a model"), work.fit, main=True, icon="play_arrow")
+            button(tr("Train a model"), partial(work.fit, upload), main=True, icon="play_arrow")
     if upload.problem:
         _show_problem(work, upload, upload.problem)
     with ui.element("div").classes("beside"):
@@ -61,19 +70,14 @@ def _welcome(work: Workspace) -> None:
 def _show_problem(work: Workspace, upload: Upload, problem: ValueError) -> None:
     with card():
         if isinstance(problem, OptionNeeded):
-            show_question(work, Question(problem, work.amend))
+            show_question(work, Question(problem, partial(work.amend, upload)))
         else:
             text("h2", tr("This table cannot be used as it is"))
             ui.label(work.shown(message_of(problem))).classes("caution").props("role=alert")
         if upload.corrections:
             with ui.row():
-                undo = partial(work.correct, **dict.fromkeys(upload.corrections))
+                undo = partial(work.correct, upload, **dict.fromkeys(upload.corrections))
                 button(tr("Undo my corrections"), undo, icon="undo")
-
-
-def _switch(work: Workspace, at: int) -> None:
-    work.upload = work.uploads[at]
-    work.changed()
 
 
 def _show_task(work: Workspace, upload: Upload, table: Table) -> None:
@@ -85,14 +89,14 @@ def _show_task(work: Workspace, upload: Upload, table: Table) -> None:
             return {"targets": targets, "task": None, "drop": dropped}
 
         if targets != table.targets:
-            work.revise(change)
+            work.revise(upload, change)
 
     with card(tr("What to predict")), ui.element("div").classes("fields"):
         first, *others = table.targets
         hint = tr("The measured result.")
         choice(tr("Target"), {name: name for name in names}, first, lambda name: retarget([name]), hint)
         tasks = {"regression": tr("A number (regression)"), "classification": tr("A class (classification)")}
-        choice(tr("It is"), tasks, table.task, lambda task: work.correct(task=task))
+        choice(tr("It is"), tasks, table.task, lambda task: work.correct(upload, task=task))
         if not table.classifies:
             further = [name for name in names if name != first]
             more = ui.select(further, label=tr("Further targets"), value=others, multiple=True)
@@ -106,7 +110,7 @@ def _show_task(work: Workspace, upload: Upload, table: Table) -> None:
                 tr("Forecast"),
                 steps,
                 upload.corrections.get("horizon") or 0,
-                lambda count: work.correct(horizon=count or None),
+                lambda count: work.correct(upload, horizon=count or None),
                 hint,
             )
 
@@ -138,7 +142,7 @@ def _show_split(work: Workspace, upload: Upload, table: Table) -> None:
         tr("Rows are held out"),
         titles,
         at,
-        lambda new: work.correct(**unset | {"horizon": None} | splits[new][1]),
+        lambda new: work.correct(upload, **unset | {"horizon": None} | splits[new][1]),
         hint,
     ).classes("across")
 
@@ -160,8 +164,8 @@ def _show_columns(work: Workspace, upload: Upload, table: Table) -> None:
                     multiple=True,
                     with_input=True,
                 )
-                field(dropped).on("popup-hide", lambda: work.correct(drop=dropped.value))
-        with ui.element("div").classes("columns"):
+                field(dropped).on("popup-hide", lambda: work.correct(upload, drop=dropped.value))
+        with ui.element("div").classes("columns").props("data-scroll=columns"):
             for name in (
                 sorted(names, key=lambda own: own not in table.left_out)[:_LISTED_COLUMNS]
                 if len(names) > _LISTED_COLUMNS
@@ -182,7 +186,7 @@ def _show_column(work: Workspace, upload: Upload, table: Table, name: str) -> No
 
     reading = next((own for own in table.recipe.inputs if own.name == name), None)
     tick = keyed(ui.checkbox(name, value=reading is not None), name).props("dense")
-    tick.on_value_change(lambda event: work.revise(partial(use, event.value)))
+    tick.on_value_change(lambda event: work.revise(upload, partial(use, event.value)))
     kinds = {
         "number": tr("Number"),
         "category": tr("Category"),
@@ -192,7 +196,9 @@ def _show_column(work: Workspace, upload: Upload, table: Table, name: str) -> No
     if reading and (reading.kind == "number" or name in upload.corrections.get("categorical", ())):
         kind = ui.select({own: kinds[own] for own in ("number", "category")}, value=reading.kind)
         kind.on_value_change(
-            lambda event: work.revise(lambda given: listed(given, "categorical", event.value == "category"))
+            lambda event: work.revise(
+                upload, lambda given: listed(given, "categorical", event.value == "category")
+            )
         )
         keyed(kind, f"kind of {name}").props("dense borderless").props["aria-label"] = tr(
             "Kind of {column}", column=name

@@ -13,6 +13,8 @@ from annealnet.models.model import Regressor
 from annealnet.translation import tr
 from annealnet.wording import prose
 
+_LATEST_ROWS = 12
+
 
 def show(work: Workspace) -> None:
     if not (study := work.study):
@@ -49,7 +51,10 @@ def _show_predicting(work: Workspace, study: Study) -> None:
                 current = latest.options.get("sheet") or ""
                 chosen = choice(tr("Sheet"), names, current, lambda name: predict(latest.source, sheet=name))
                 chosen.style("min-width: 220px")
-        sheet(work, study.sheets["predict"], "predictions.xlsx", _legend(study))
+        predictions, start = study.sheets["predict"], 0
+        if series:  # the forecast comes last
+            start = max(0, len(predictions) - max(_LATEST_ROWS, (latest.options.get("ahead") or 0) + 1))
+        sheet(work, predictions, "predictions.xlsx", _legend(study), start)
 
 
 def _legend(study: Study) -> str:

@@ -79,6 +79,7 @@ def _show_goal(study: Study, name: str) -> None:
                 [f"{name}={control.value:.12g}"] if applies and control.value is not None else []
             )
         wanted.set_visibility(aim.value == "reach")
+        wanted.props["error"] = wanted.value is None
         weight.set_visibility(bool(aim.value) and len(study.model.output_names_) > 1)
 
     def given(option: str) -> float | None:
@@ -102,6 +103,8 @@ def _show_goal(study: Study, name: str) -> None:
         weight = field(
             ui.number(tr("Weight"), value=given("weights"), placeholder="1", on_change=keep)
         ).style("width: 90px")
+    for control in (wanted, weight):
+        keyed(control, f"{control.label} of {name}").props("hide-bottom-space no-error-icon")
     keep()
 
 
@@ -159,7 +162,7 @@ def _show_next_runs(work: Workspace, study: Study) -> None:
 
 def _show_choice(work: Workspace, study: Study, optimum: Optimum) -> None:
     """The optimum, or any point of the front, to read off and to take to the sliders."""
-    points = optimum.front_points or [optimum]
+    points = sorted(optimum.front_points or [optimum], key=lambda point: point.outputs[optimum.goals[0].name])
     best = next((at for at, point in enumerate(points) if point.inputs == optimum.inputs), 0)
     at = best if study.picked is None else study.picked
 

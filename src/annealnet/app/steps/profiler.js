@@ -5,13 +5,14 @@ const DAY = 86_400_000; // the model counts dates in days
 const read = (control) =>
   control.type === "select-one" ? control.selectedIndex : control.valueAsNumber / (isDate(control) ? DAY : 1);
 const isDate = (control) => control.type.startsWith("date");
+const isUsable = (value) => Math.abs(value) < 1e30; // neither half typed, nor too large for the network
 
 export default {
-  template: `<div @input="move"></div>`,
+  template: `<div @input="move" @focusout="refill"></div>`,
   props: { controls: String, values: Array, answer: Number },
   mounted() {
     this.$el.innerHTML = this.controls;
-    Object.assign(this, { cards: [...this.$el.children], inSight: new Set(), moves: {} });
+    Object.assign(this, { cards: [...this.$el.children], inSight: new Set(), moves: {}, written: [] });
     this.values.forEach((value, at) => this.write(at, value));
     this.observer = new IntersectionObserver((entries) => {
       for (const { target, isIntersecting } of entries)
@@ -25,15 +26,20 @@ export default {
   },
   methods: {
     write(at, value, source) {
+      this.written[at] = value;
       for (const control of this.cards[at].querySelectorAll("input"))
         if (control !== source)
           control.valueAsNumber = isDate(control) ? Math.round(value * 1440) * 60_000 : +value.toPrecision(7);
     },
     move({ target }) {
       const at = target.closest("[data-at]").dataset.at, value = read(target);
-      if (!(Math.abs(value) < 1e30)) return; // half typed, or too large for the network
+      if (!isUsable(value)) return;
       this.write(at, (this.moves[at] = value), target);
       this.ask();
+    },
+    refill({ target }) {
+      const at = target.closest("[data-at]").dataset.at;
+      if (!isUsable(read(target))) this.write(at, this.written[at]); // it is the one that still counts
     },
     ask() {
       this.isStale = this.isWaiting;

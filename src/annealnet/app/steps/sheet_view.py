@@ -24,7 +24,9 @@ def show_sheet(work: Workspace, upload: Upload) -> None:
                 _show_sheets(work, upload)
             if sheet and sheet.table and len(sheet.blocks) > 1:
                 ranges = {block.range: block.range for block in sheet.blocks}
-                choice(tr("Table on this sheet"), ranges, sheet.table.range, partial(_set, work, "range"))
+                choice(
+                    tr("Table on this sheet"), ranges, sheet.table.range, partial(_set, work, upload, "range")
+                )
         if sheet and sheet.rows:
             _show_grid(sheet, table)
             if sheet.shape > (len(sheet.rows), len(sheet.rows[0])):
@@ -38,7 +40,7 @@ def show_sheet(work: Workspace, upload: Upload) -> None:
         for remark in table.notes if table is not None else ():
             note(work.shown(remark))
         with folded(work, "format", tr("How the file is written")), ui.element("div").classes("fields"):
-            _show_format(work, upload.corrections)
+            _show_format(work, upload)
 
 
 def _show_sheets(work: Workspace, upload: Upload) -> None:
@@ -49,7 +51,7 @@ def _show_sheets(work: Workspace, upload: Upload) -> None:
         upload.sheet_names,
         given,
         None if given else tr("As detected"),
-        lambda sheets: work.revise(lambda given: dict.fromkeys(given) | {"sheet": sheets}),
+        lambda sheets: work.revise(upload, lambda given: dict.fromkeys(given) | {"sheet": sheets}),
     )
 
 
@@ -71,7 +73,7 @@ def _show_grid(sheet: Sheet, table: Table | None) -> None:
             return "outside"
         return "target" if column - 1 in marked else ""
 
-    grid(headings, rows, look).classes("sheet")
+    grid(headings, rows, look).classes("sheet").props("data-scroll=file")
 
 
 def _target_columns(sheet: Sheet, table: Table) -> set[int]:
@@ -83,7 +85,8 @@ def _target_columns(sheet: Sheet, table: Table) -> set[int]:
     return {at for row in head for at, cell in enumerate(row) if cell in table.targets}
 
 
-def _show_format(work: Workspace, given: dict[str, Any]) -> None:
+def _show_format(work: Workspace, upload: Upload) -> None:
+    given = upload.corrections
     for option, label in [
         ("header", tr("The first row holds")),
         ("decimal", tr("Decimal mark")),
@@ -93,20 +96,23 @@ def _show_format(work: Workspace, given: dict[str, Any]) -> None:
             own: translated(title) for own, title in ANSWERS[option].items()
         }
         current = "found" if given.get(option) is None else given[option]
-        choice(label, answers, current, partial(_set, work, option))
-    typed(tr("Cells to read, such as A1:I20"), given.get("range"), partial(_set, work, "range"))
-    typed(tr("Encoding, such as gbk"), given.get("encoding"), partial(_set, work, "encoding"))
+        choice(label, answers, current, partial(_set, work, upload, option))
+    typed(tr("Cells to read, such as A1:I20"), given.get("range"), partial(_set, work, upload, "range"))
+    typed(tr("Encoding, such as gbk"), given.get("encoding"), partial(_set, work, upload, "encoding"))
     missing = " ".join(map(str, given.get("missing") or ()))
     typed(
         tr("Marks for an empty cell, such as -999"),
         missing,
-        lambda marks: work.correct(missing=marks.split()),
+        lambda marks: work.correct(upload, missing=marks.split()),
     )
     label = tr("Targets in another file")
     file_choice(
-        work, label, given.get("targets_from"), lambda path: work.correct(targets_from=path, targets=None)
+        work,
+        label,
+        given.get("targets_from"),
+        lambda path: work.correct(upload, targets_from=path, targets=None),
     )
 
 
-def _set(work: Workspace, option: str, value: Any) -> None:
-    work.correct(**{option: None if value == "found" else value})
+def _set(work: Workspace, upload: Upload, option: str, value: Any) -> None:
+    work.correct(upload, **{option: None if value == "found" else value})

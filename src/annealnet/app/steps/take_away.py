@@ -49,6 +49,8 @@ def _show_reports(work: Workspace) -> None:
     with card(tr("Reports"), tr("They are written in the language of this page.")):
         for command, findings in work.findings.items():
             text("h3", titles[command])
+            if findings.title:
+                note(work.shown(findings.title))
             with ui.row():
                 for label, suffix in [
                     ("Word", ".docx"),

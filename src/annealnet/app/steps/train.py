@@ -31,13 +31,13 @@ _RIVALS = ("rf", "svr", "gp", "pls", "quadratic")
 
 
 def show(work: Workspace) -> None:
-    if work.upload and work.upload.table is not None:
+    if (upload := work.upload) and upload.table is not None:
         with ui.element("div").classes("beside"):
-            _show_training(work)
-            _show_comparing(work)
+            _show_training(work, upload)
+            _show_comparing(work, upload)
         with card(), folded(work, "settings", tr("Settings for both")), ui.element("div").classes("fields"):
             _show_settings(work)
-            _show_test_set(work, work.upload)
+            _show_test_set(work, upload)
     else:
         invitation(work, tr("First give a table that can be read."))
     if work.study and work.study.model.interrupted_:
@@ -50,12 +50,12 @@ def show(work: Workspace) -> None:
     _show_results(work)
 
 
-def _show_training(work: Workspace) -> None:
+def _show_training(work: Workspace, upload: Upload) -> None:
     settings = work.settings
     explanation = tr("The most accurate model that we can find, scored on rows that it never saw.")
     with card(tr("Train a model"), explanation):
         with ui.row():
-            button(tr("Train"), work.fit, main=True, icon="play_arrow")
+            button(tr("Train"), partial(work.fit, upload), main=True, icon="play_arrow")
         with folded(work, "fit", tr("Choose the method")), ui.element("div").classes("fields"):
             methods = {"auto": tr("Automatic")} | _named(METHODS)
             hint = tr("BP is backpropagation. The hybrids add a global search to it.")
@@ -78,14 +78,14 @@ def _show_training(work: Workspace) -> None:
             number(settings, "max_time", tr("Time limit in seconds"), whole=False)
 
 
-def _show_comparing(work: Workspace) -> None:
+def _show_comparing(work: Workspace, upload: Upload) -> None:
     settings = work.settings
     explanation = tr(
         "Do GA-BP, PSO-BP or SA-BP beat plain BP on this table? Each gets the same rows and budget."
     )
     with card(tr("Compare methods"), explanation):
         with ui.row():
-            button(tr("Compare"), work.compare, icon="compare_arrows")
+            button(tr("Compare"), partial(work.compare, upload), icon="compare_arrows")
         with folded(work, "compare", tr("Choose the methods")), ui.element("div").classes("fields"):
             chosen = str(settings.get("methods", CompareOptions.methods)).split(",")
             names = _named([*(name for name in METHODS if name != MULTI_START), *_RIVALS])
@@ -144,13 +144,20 @@ def _show_settings(work: Workspace) -> None:
 def _show_test_set(work: Workspace, upload: Upload) -> None:
     given, label = upload.corrections, tr("A test set of your own")
     file_choice(
-        work, label, given.get("test"), lambda path: work.correct(test=path, test_sheet=None, test_range=None)
+        work,
+        label,
+        given.get("test"),
+        lambda path: work.correct(upload, test=path, test_sheet=None, test_range=None),
     )
     if len(upload.test_sheet_names) > 1:
         unset = tr("As detected") if "test" in given else tr("No separate sheet")
         labels, names = (tr("Test sheet"), tr("The test targets are on")), upload.test_sheet_names
-        sheet_choice(labels, names, given.get("test_sheet", ""), unset, partial(work.amend, "test_sheet"))
-    typed(tr("Test cells, such as A25:I32"), given.get("test_range"), partial(work.amend, "test_range"))
+        sheet_choice(
+            labels, names, given.get("test_sheet", ""), unset, partial(work.amend, upload, "test_sheet")
+        )
+    typed(
+        tr("Test cells, such as A25:I32"), given.get("test_range"), partial(work.amend, upload, "test_range")
+    )
 
 
 def _show_results(work: Workspace) -> None:
