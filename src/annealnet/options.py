@@ -17,6 +17,7 @@ Task = Literal["classification", "regression"]
 Decimal = Literal[".", ","]
 FIGURE_FORMATS = ("svg", "png", "pdf", "tiff")
 MOST_STEPS = 10_000
+LAST_SEED = 2**32 - 1
 
 
 class Flag(NamedTuple):
@@ -69,23 +70,27 @@ class Options:
             raise TypeError(f"There is no option {name!r}. {hint}")
         return replace(self, **{names[name]: value for name, value in changes.items()})
 
-    def _as_tuples(self, *names: str) -> None:
+    def __post_init__(self) -> None:
         """Let one value stand for a list of one."""
-        for name in names:
+        for name in (own.name for own in fields(self) if own.metadata["flag"].typed_as == list[str]):
             value = getattr(self, name)
             values = (
                 [] if value is None else [value] if isinstance(value, (str, int, float, PathLike)) else value
             )
             object.__setattr__(self, name, values if isinstance(values, Mapping) else tuple(values))
 
-    def __post_init__(self) -> None:
-        self._as_tuples(*(own.name for own in fields(self) if own.metadata["flag"].typed_as == list[str]))
-
 
 _FILE, _COLUMNS, _NETWORK = "File format (detected unless given)", "Columns", "Network"
 _HELD_OUT, _COMPARISON, _OUTPUT, _RUNNING = "Held-out rows", "Comparison", "Output", "Running"
 _CLASSIC = "Classic settings"
 _SERIES, _NO_LAGS = "Time series", ("0", "", "None", "()", "[]")
+
+# Flags that several commands have.
+_SEED = Flag(_RUNNING, "The same seed gives the same result.", int, "N", least=0, most=LAST_SEED)
+_JOBS = Flag(_RUNNING, "Cores to use. Default: all.", int, "N", "--jobs")
+_DROP = Flag(_COLUMNS, "Leave this column out.", list[str], "COL")
+_CATEGORICAL = Flag(_COLUMNS, "Read this column as categories.", list[str], "COL")
+_SHEET_OUT = Flag(_OUTPUT, "A .csv or .xlsx file. Default: CSV on stdout.", Path, "FILE")
 
 
 @dataclass(frozen=True)
@@ -130,13 +135,11 @@ class Choices(Options):
         ),
     )
     task: Task | None = option(None, Flag(_COLUMNS, "classification or regression.", str, "NAME"))
-    drop: Sequence[str | int] = option((), Flag(_COLUMNS, "Leave this column out.", list[str], "COL"))
+    drop: Sequence[str | int] = option((), _DROP)
     keep: Sequence[str | int] = option(
         (), Flag(_COLUMNS, "Use this column though it looks like an ID.", list[str], "COL")
     )
-    categorical: Sequence[str | int] = option(
-        (), Flag(_COLUMNS, "Read this column as categories.", list[str], "COL")
-    )
+    categorical: Sequence[str | int] = option((), _CATEGORICAL)
     targets_from: Any = option(None, Flag(_COLUMNS, "The targets are in this file.", str, "FILE"))
 
 
@@ -296,10 +299,8 @@ class StudyOptions(
     holdout: float | None = option(
         None, Flag(_HELD_OUT, "Score on one split that holds out this share, like 0.3.", float, "SHARE")
     )
-    seed: int = option(
-        0, Flag(_RUNNING, "The same seed gives the same result.", int, "N", least=0, most=2**32 - 1)
-    )
-    n_jobs: int | None = option(None, Flag(_RUNNING, "Cores to use. Default: all.", int, "N", "--jobs"))
+    seed: int = option(0, _SEED)
+    n_jobs: int | None = option(None, _JOBS)
 
 
 @dataclass(frozen=True)
@@ -369,9 +370,7 @@ class CompareOptions(StudyOptions):
 
 @dataclass(frozen=True)
 class PredictOptions(FileOptions):
-    out: StrPath | None = option(
-        None, Flag(_OUTPUT, "A .csv or .xlsx file. Default: CSV on stdout.", Path, "FILE")
-    )
+    out: StrPath | None = option(None, _SHEET_OUT)
     interval: float | None = option(
         None, Flag(_OUTPUT, "Add bounds that hold this share of true values, like 0.9.", float, "COVERAGE")
     )
@@ -403,9 +402,7 @@ class PlanOptions(Options):
         (), Flag(_SETTINGS, 'A rule, like "A+B<=60" or "water/cement>=0.4".', list[str], "RULE")
     )
     whole: Sequence[str] = option((), Flag(_SETTINGS, "Keep this input a whole number.", list[str], "COL"))
-    seed: int = option(
-        0, Flag(_RUNNING, "The same seed gives the same result.", int, "N", least=0, most=2**32 - 1)
-    )
+    seed: int = option(0, _SEED)
 
 
 @dataclass(frozen=True)
@@ -453,19 +450,15 @@ class SuggestOptions(GoalOptions, FileOptions):
     targets: Sequence[str | int] = option(
         (), Flag(_COLUMNS, "A measured result, besides those with a goal.", list[str], "COL", "--target")
     )
-    drop: Sequence[str | int] = option((), Flag(_COLUMNS, "Leave this column out.", list[str], "COL"))
+    drop: Sequence[str | int] = option((), _DROP)
     keep: Sequence[str | int] = option(
         (), Flag(_COLUMNS, "This is an input, though it looks like an ID or a result.", list[str], "COL")
     )
-    categorical: Sequence[str | int] = option(
-        (), Flag(_COLUMNS, "Read this column as categories.", list[str], "COL")
-    )
+    categorical: Sequence[str | int] = option((), _CATEGORICAL)
     runs: int = option(4, Flag(_OUTPUT, "How many runs to suggest.", int, "N", least=1))
-    out: StrPath | None = option(
-        None, Flag(_OUTPUT, "A .csv or .xlsx file. Default: CSV on stdout.", Path, "FILE")
-    )
+    out: StrPath | None = option(None, _SHEET_OUT)
     all_runs: bool = option(False, Flag(_OUTPUT, "Begin the sheet with the runs so far.", bool))
-    n_jobs: int | None = option(None, Flag(_RUNNING, "Cores to use. Default: all.", int, "N", "--jobs"))
+    n_jobs: int | None = option(None, _JOBS)
 
 
 @dataclass(frozen=True)
@@ -496,9 +489,7 @@ class DesignOptions(PlanOptions):
         None, Flag(_SETTINGS, "What the numeric factors add up to. For a mixture: 100, or 1.", float, "SUM")
     )
     runs: int | None = option(None, Flag(_OUTPUT, "Default: what suits the kind.", int, "N", least=2))
-    out: StrPath | None = option(
-        None, Flag(_OUTPUT, "A .csv or .xlsx file. Default: CSV on stdout.", Path, "FILE")
-    )
+    out: StrPath | None = option(None, _SHEET_OUT)
 
 
 _ROUTE, _SEARCH = "Route", "Search"

@@ -19,9 +19,8 @@ from annealnet.cli.optimize import optimize
 from annealnet.cli.parsing import Command, Group
 from annealnet.cli.plan import design, suggest
 from annealnet.cli.predict import predict
+from annealnet.cli.terminal import INTERRUPTED
 from annealnet.cli.tsp import tsp
-
-INTERRUPTED = 130
 
 app = typer.Typer(cls=Group, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (fit, predict, compare, optimize, design, suggest, export, tsp, open_app):

@@ -6,7 +6,7 @@ import shutil
 import sys
 import textwrap
 import threading
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any, Self
 
@@ -15,10 +15,10 @@ import typer
 from annealnet.wording import text_width
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from annealnet.studies.reports.document import Column
     from annealnet.studies.scoring.steps import Result
+
+INTERRUPTED = 130  # the exit status after Ctrl-C
 
 
 def note(text: str) -> None:
@@ -56,7 +56,7 @@ class Display:
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self.hide_bar()
         if isinstance(error, KeyboardInterrupt):
-            raise typer.Exit(130) from None
+            raise typer.Exit(INTERRUPTED) from None
 
 
 @contextmanager
@@ -69,13 +69,6 @@ def progress_bar(description: str) -> Iterator[Callable[[float], None]]:
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(description, total=1.0)
         yield lambda fraction: bar.update(task, completed=fraction)
-
-
-def print_table(table: "pd.DataFrame", text_columns: Collection[str]) -> None:
-    """Print a frame of text. The columns that are not named hold numbers."""
-    from annealnet.studies.reports.document import Column
-
-    print_columns([Column(name, list(cells), {}, name in text_columns) for name, cells in table.items()])
 
 
 def terminal_width() -> int:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from annealnet.cli.parsing import AsJson, with_flags
-from annealnet.cli.terminal import note
+from annealnet.cli.terminal import INTERRUPTED, note
 from annealnet.options import TourOptions
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def tsp(file: FileArgument, options: TourOptions, as_json: AsJson = False) -> No
 
     route = tsp_table(file, options=options, progress=sys.stderr.isatty(), on_note=note, on_result=show)
     if route.reason == "interrupted":
-        raise typer.Exit(130)
+        raise typer.Exit(INTERRUPTED)
 
 
 def _as_json(route: "Route") -> str:

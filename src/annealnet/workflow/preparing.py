@@ -11,7 +11,7 @@ from annealnet.data.relations import find_structure
 from annealnet.data.structure import Structure
 from annealnet.models.estimator import NetEstimator
 from annealnet.models.loading import estimator_for
-from annealnet.options import FileOptions, HoldOutOptions, NetworkOptions, StudyOptions
+from annealnet.options import LAST_SEED, FileOptions, HoldOutOptions, NetworkOptions, StudyOptions
 from annealnet.tables import OptionNeeded, Table, read_dataset, read_like
 from annealnet.tables.formats import Source
 from annealnet.tables.names import find_column, find_columns, split_list
@@ -20,8 +20,6 @@ from annealnet.tables.summary import summarize
 from annealnet.translation import Message, message_of
 from annealnet.workflow.notes import Notes
 from annealnet.workflow.series import as_series, as_test_series, with_time_column
-
-_LAST_SEED = 2**32 - 1
 
 
 def prepare_table(source: Source, options: StudyOptions) -> Table:
@@ -56,11 +54,11 @@ def prepare_table(source: Source, options: StudyOptions) -> Table:
 
 def prepare_tables(source: Source, options: StudyOptions, notes: Notes) -> tuple[Table, Table | None]:
     """The table to train on, and the user's own test rows if there are any."""
-    if not 0 <= options.seed <= _LAST_SEED:
+    if not 0 <= options.seed <= LAST_SEED:
         raise ValueError(
             Message(
                 "--seed takes a whole number from 0 to {last:,}; got {seed}.",
-                last=_LAST_SEED,
+                last=LAST_SEED,
                 seed=options.seed,
             )
         )
