@@ -1,7 +1,6 @@
 """A result on show: its report in each language, drawn once and off the page's thread."""
 
 import base64
-import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,8 +8,6 @@ from pathlib import Path
 from annealnet.studies.reports.document import Figures, Report
 from annealnet.studies.reports.publishing import Publishable, write_report
 from annealnet.translation import current_language
-
-_DRAWING = threading.Lock()  # Matplotlib's settings are global, and two tabs may draw at once
 
 
 @dataclass(eq=False)
@@ -28,19 +25,12 @@ class Findings:
         language, report = current_language(), self._report()
         for block in report.blocks:
             for chart in block.charts if isinstance(block, Figures) else ():
-                with _DRAWING:
-                    image = base64.b64encode(chart.svg()).decode()
+                image = base64.b64encode(chart.svg()).decode()
                 self.images[language, id(chart)] = f"data:image/svg+xml;base64,{image}"
         self.reports[language] = report
 
     def write(self, path: Path) -> None:
-        report = self.reports.get(current_language()) or self._report()
-        with _DRAWING:
-            write_report(report, path)
-
-    def write_figures(self, folder: Path) -> None:
-        with _DRAWING:
-            self.result.save_figures(folder)
+        write_report(self.reports.get(current_language()) or self._report(), path)
 
     def _report(self) -> Report:
         return self.result.report(self.title, self.remarks)

@@ -165,12 +165,9 @@ def _show_columns(work: Workspace, upload: Upload, table: Table) -> None:
                     with_input=True,
                 )
                 field(dropped).on("popup-hide", lambda: work.correct(upload, drop=dropped.value))
+            names = sorted(names, key=lambda own: own not in table.left_out)[:_LISTED_COLUMNS]
         with ui.element("div").classes("columns").props("data-scroll=columns"):
-            for name in (
-                sorted(names, key=lambda own: own not in table.left_out)[:_LISTED_COLUMNS]
-                if len(names) > _LISTED_COLUMNS
-                else names
-            ):
+            for name in names:
                 _show_column(work, upload, table, name)
 
 

@@ -71,7 +71,7 @@ def _show_reports(work: Workspace) -> None:
 
 
 def _zip_figures(findings: Findings, path: Path) -> None:
-    findings.write_figures(folder := path.with_suffix(""))
+    findings.result.save_figures(folder := path.with_suffix(""))
     shutil.make_archive(str(folder), "zip", folder)
     shutil.rmtree(folder)
 

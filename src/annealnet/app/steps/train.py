@@ -22,7 +22,7 @@ from annealnet.app.widgets import (
 )
 from annealnet.app.workspace import Workspace
 from annealnet.network.methods import METHODS
-from annealnet.options import CompareOptions
+from annealnet.options import CompareOptions, FitOptions
 from annealnet.studies.reports.names import label
 from annealnet.studies.scoring.results import MULTI_START
 from annealnet.translation import tr, translated
@@ -59,22 +59,10 @@ def _show_training(work: Workspace, upload: Upload) -> None:
         with folded(work, "fit", tr("Choose the method")), ui.element("div").classes("fields"):
             methods = {"auto": tr("Automatic")} | _named(METHODS)
             hint = tr("BP is backpropagation. The hybrids add a global search to it.")
-            choice(
-                tr("Method"),
-                methods,
-                settings.get("method", "auto"),
-                partial(setitem, settings, "method"),
-                hint,
-            )
+            _setting(work, "method", tr("Method"), methods, hint)
             efforts = {"quick": tr("Quick"), "normal": tr("Normal"), "thorough": tr("Thorough")}
             hint = tr("More time for a little more accuracy.")
-            choice(
-                tr("Effort"),
-                efforts,
-                settings.get("effort", "normal"),
-                partial(setitem, settings, "effort"),
-                hint,
-            )
+            _setting(work, "effort", tr("Effort"), efforts, hint)
             number(settings, "max_time", tr("Time limit in seconds"), whole=False)
 
 
@@ -136,7 +124,7 @@ def _show_settings(work: Workspace) -> None:
         "minmax": tr("Minimum to maximum"),
     }
     hint = tr("Automatic may also take logarithms, and leave out a gross outlier.")
-    choice(tr("Scaling"), scalings, settings.get("scaling", ""), partial(setitem, settings, "scaling"), hint)
+    _setting(work, "scaling", tr("Scaling"), scalings, hint)
     textbook = ui.checkbox(tr("Hybrids in their textbook form"), value=settings.get("textbook", False))
     textbook.on_value_change(lambda event: setitem(settings, "textbook", event.value))
 
@@ -175,6 +163,11 @@ def _show_results(work: Workspace) -> None:
             with ui.row():
                 ui.toggle(ready, value=current, on_change=switch).props("unelevated no-caps")
         show_findings(work, work.findings[current])
+
+
+def _setting(work: Workspace, name: str, title: str, options: dict[str, str], hint: str) -> None:
+    current = work.settings.get(name, getattr(FitOptions, name) or "")
+    choice(title, options, current, partial(setitem, work.settings, name), hint)
 
 
 def _named(methods: Iterable[str]) -> dict[str, str]:
