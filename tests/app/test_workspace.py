@@ -58,6 +58,14 @@ def test_answers_given_during_a_reading_add_up(work, runs):
     assert list(settled(work).upload.table.X) == ["hours"]
 
 
+def test_the_grid_follows_the_files_options_and_outlasts_the_others(work, runs):
+    upload = opened(work, runs)
+    work.correct(upload, drop=["heat"])
+    assert settled(work).upload.sheet is upload.sheet
+    work.correct(upload, range="A1:D21")
+    assert settled(work).upload.sheet.table.range == "A1:D21"
+
+
 def test_a_correction_that_breaks_the_table_is_refused(work, runs):
     upload = opened(work, runs)
     work.correct(upload, drop=["no such column"])

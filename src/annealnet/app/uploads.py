@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
-from annealnet.options import FitOptions, Options
+from annealnet.options import FileOptions, FitOptions, Options
 from annealnet.tables import Sheet, Table, read_sheet, sheet_names
 from annealnet.workflow.preparing import prepare_table
 
@@ -55,19 +55,31 @@ class Upload:
         return self.corrections | {"targets": self.table.targets, "drop": [*dropped, *[label] * is_aside]}
 
     @classmethod
-    def read(cls, place: int, source: str, corrections: dict[str, Any]) -> "Upload":
+    def read(cls, place: int, source: str) -> "Upload":
         """Raises ValueError only if there is nothing to show, and so nothing to correct."""
-        corrections = {name: value for name, value in corrections.items() if value not in (None, "")}
-        options, names = options_for(FitOptions, corrections), sheet_names(source)
-        sheet = table = problem = None
+        names = sheet_names(source)
+        return cls(place, source, {}, names, names, None, None, None).corrected({})
+
+    def corrected(self, changes: dict[str, Any]) -> "Upload":
+        """The table under further corrections. The grid is read again only if they are about the file."""
+        given = {
+            name: value for name, value in (self.corrections | changes).items() if value not in (None, "")
+        }
+        options, sheet = options_for(FitOptions, given), self.sheet
+        if sheet is None or options_for(FileOptions, given) != options_for(FileOptions, self.corrections):
+            sheet = self._read_sheet(options)
+        table = problem = None
         try:
-            sheet = read_sheet(source, options, max_rows=SHOWN_ROWS, max_columns=SHOWN_COLUMNS)
-        except ValueError:
-            if not names:
-                raise
-        try:
-            table = prepare_table(source, options)
+            table = prepare_table(self.source, options)
         except ValueError as error:
             problem = error
-        test_names = sheet_names(options.test) if options.test else names
-        return cls(place, source, corrections, names, test_names, sheet, table, problem)
+        test_names = sheet_names(options.test) if options.test else self.sheet_names
+        return Upload(self.place, self.source, given, self.sheet_names, test_names, sheet, table, problem)
+
+    def _read_sheet(self, options: FileOptions) -> Sheet | None:
+        try:
+            return read_sheet(self.source, options, max_rows=SHOWN_ROWS, max_columns=SHOWN_COLUMNS)
+        except ValueError:
+            if not self.sheet_names:
+                raise
+            return None  # another sheet may still be chosen

@@ -145,7 +145,7 @@ class Workspace:
                 self._adopt(Study(load(source), Path(source).stem))
                 self.step = "explore"
             else:
-                self.uploads.append(upload := Upload.read(len(self.uploads), source, {}))
+                self.uploads.append(upload := Upload.read(len(self.uploads), source))
                 self.place, self.step = upload.place, "data"
 
         self._start(Message("Reading the file…"), read)
@@ -159,7 +159,7 @@ class Workspace:
         old = self.uploads[upload.place]
 
         def read(_: Job) -> None:
-            new = Upload.read(old.place, old.source, old.corrections | change(old.corrections))
+            new = old.corrected(change(old.corrections))
             if old.table is not None and new.problem and not isinstance(new.problem, OptionNeeded):
                 raise new.problem
             self.uploads[old.place] = new
