@@ -1,11 +1,19 @@
 """What the report of an evaluation or a comparison holds, in order: what matters most comes first."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from annealnet.studies.reports import summaries
-from annealnet.studies.reports.document import Block, Bullets, Figures, Heading, Paragraph, Report
+from annealnet.studies.reports.document import (
+    Block,
+    Bullets,
+    Charts,
+    Figures,
+    Heading,
+    Paragraph,
+    Report,
+    named,
+)
 from annealnet.studies.reports.names import in_prose
 from annealnet.studies.reports.paragraph import methods_paragraph
 from annealnet.studies.reports.series import step_table
@@ -15,11 +23,6 @@ from annealnet.studies.scoring.results import ScoredMethods, ScoredModel
 from annealnet.studies.scoring.steps import has_steps
 from annealnet.translation import tr, translated
 from annealnet.wording import joined, prose
-
-if TYPE_CHECKING:
-    from annealnet.studies.reports.charts import Chart
-
-Charts = Mapping[str, "Chart"]
 
 # A page shows these; the folder of figures has all.
 SHOWN_TARGETS = 3
@@ -45,11 +48,6 @@ def study_report(
     ]
     title = title or tr("Predicting {targets}", targets=joined(result.data.targets))
     return Report(title, _subtitle(result), blocks, partial(study_sheets, result, charts))
-
-
-def named(charts: Charts, *starts: str) -> list["Chart"]:
-    """The charts whose names start in these ways, in this order."""
-    return [chart for start in starts for name, chart in charts.items() if name.startswith(start)]
 
 
 def _subtitle(result: ScoredModel | ScoredMethods) -> str:

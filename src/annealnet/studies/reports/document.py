@@ -15,6 +15,8 @@ from annealnet.translation import current_language, tr, translated
 if TYPE_CHECKING:
     from annealnet.studies.reports.charts.chart import Chart
 
+Charts = Mapping[str, "Chart"]
+
 
 @dataclass(frozen=True)
 class Heading:
@@ -94,6 +96,11 @@ class Figures:
     charts: Sequence["Chart"]
     title: str = ""
     caption: str = ""
+
+
+def named(charts: Charts, *starts: str) -> list["Chart"]:
+    """The charts whose names start in these ways, in this order."""
+    return [chart for start in starts for name, chart in charts.items() if name.startswith(start)]
 
 
 Block = Heading | Paragraph | Bullets | Table | Figures

@@ -23,6 +23,7 @@ from annealnet.studies.reports.document import (
     Report,
     Table,
     interval_column,
+    named,
     number_column,
     text_column,
 )
@@ -145,16 +146,13 @@ class OptimumReport(Publishable):
         return Report(title or tr("The best settings"), subtitle, blocks, lambda: sheets)
 
     def _figures(self) -> Iterator[Block]:
-        def named(start: str) -> list["Chart"]:
-            return [chart for name, chart in self.charts.items() if name.startswith(start)]
-
-        if named("front"):
-            yield from (Heading(tr("Trade-offs between the goals")), Figures(named("front")))
-        if named("profile"):
+        if fronts := named(self.charts, "front"):
+            yield from (Heading(tr("Trade-offs between the goals")), Figures(fronts))
+        if profiles := named(self.charts, "profile"):
             yield Heading(tr("Around the optimum"))
-            yield Figures(named("profile"), tr("Response curves"), translated(named("profile")[0].caption))
-        if named("contour"):
-            yield Figures(named("contour") + named("surface"))
+            yield Figures(profiles, tr("Response curves"), translated(profiles[0].caption))
+        if surfaces := named(self.charts, "contour", "surface"):
+            yield Figures(surfaces)
 
     def _methods(self) -> str:
         best = self.optimum
