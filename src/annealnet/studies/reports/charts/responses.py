@@ -49,6 +49,7 @@ def response_charts(evaluation: ScoredModel, with_bands: bool) -> dict[str, Char
         outputs = [
             (list(together.filter(items=banded(target))), shorten(target, 24)) for target in data.targets
         ]
+    drawn = [_liveliest(together.reindex(columns=columns)) for columns, _ in outputs]
 
     charts = {}
     for name, curve in curves.items():
@@ -58,7 +59,7 @@ def response_charts(evaluation: ScoredModel, with_bands: bool) -> dict[str, Char
                 Message("Response to {name}", name=name),
                 caption,
                 curve.reindex(columns=columns),
-                partial(draw_response, output=axis, every=_liveliest(together.reindex(columns=columns))),
+                partial(draw_response, output=axis, every=drawn[number]),
                 PANEL,
             )
     return charts
