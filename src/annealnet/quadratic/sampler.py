@@ -1,5 +1,6 @@
 """A sampler for D-Wave's dimod package, which must be installed: `pip install "annealnet[dimod]"`."""
 
+from functools import partial
 from typing import Any
 
 import dimod
@@ -50,26 +51,14 @@ class AnnealnetSampler(dimod.Sampler):
         self.remove_unknown_kwargs(**others)
         labels, n = list(bqm.variables), bqm.num_variables
         biases, (rows, columns, values), *_ = bqm.to_numpy_vectors(labels)
-        biases, couplings = (
-            biases.astype(float),
-            sparse.coo_array((values.astype(float), (rows, columns)), (n, n)),
-        )
-        reads = 1 if num_reads is None else num_reads
+        biases = biases.astype(float)
+        couplings = sparse.coo_array((values.astype(float), (rows, columns)), (n, n))
         if bqm.vartype is dimod.SPIN:
-            result = solve_ising(
-                biases,
-                couplings,
-                reads=reads,
-                max_time=max_time,
-                max_steps=num_sweeps,
-                seed=seed,
-                n_jobs=n_jobs,
-            )
+            solve = partial(solve_ising, biases, couplings)
         else:
-            Q = couplings + sparse.diags_array(biases, shape=(n, n))
-            result = solve_qubo(
-                Q, reads=reads, max_time=max_time, max_steps=num_sweeps, seed=seed, n_jobs=n_jobs
-            )
+            solve = partial(solve_qubo, couplings + sparse.diags_array(biases, shape=(n, n)))
+        reads = 1 if num_reads is None else num_reads
+        result = solve(reads=reads, max_time=max_time, max_steps=num_sweeps, seed=seed, n_jobs=n_jobs)
         if result.reason == "interrupted":
             raise KeyboardInterrupt
         return dimod.SampleSet.from_samples(

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from matplotlib import dates
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
@@ -97,19 +98,17 @@ def _draw_steps(ax: Axes, numbers: pd.DataFrame, metric: str) -> None:
 def _draw_forecast(ax: Axes, numbers: pd.DataFrame, target: str, horizon: int, is_dated: bool) -> None:
     times = numbers.index.to_numpy()
     held_out = tr("Held-out, {count:,} step ahead", "Held-out, {count:,} steps ahead", count=horizon)
-    drawn = {
+    drawn: dict[str, Artist] = {
         tr("Measured"): ax.plot(times, numbers["measured"], ".-", color=GREY, markersize=3, linewidth=1)[0],
         held_out: ax.plot(times, numbers["held-out"], "--", color=COLOURS[0])[0],
     }
-    handles, labels = [*drawn.values()], [*drawn]
     if "forecast" in numbers:
         line = ax.plot(times, numbers["forecast"], ".-", color=COLOURS[1], markersize=3)[0]
         band = ax.fill_between(
             times, numbers["low"], numbers["high"], color=COLOURS[1], alpha=0.2, linewidth=0
         )
-        legend(ax, [*handles, line, band], [*labels, tr("Forecast ahead"), tr("90% interval")])
-    else:
-        legend(ax, handles, labels)
+        drawn |= {tr("Forecast ahead"): line, tr("90% interval"): band}
+    legend(ax, list(drawn.values()), list(drawn))
     ax.set(xlabel=shorten(numbers.index.name) if is_dated else tr("Time step"), ylabel=target)
     if times.dtype.kind == "M":  # numbers read the same in every language
         ax.xaxis.set_major_locator(dates.AutoDateLocator(maxticks=9))
