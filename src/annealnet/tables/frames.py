@@ -7,7 +7,7 @@ from annealnet.data.series.lags import lag_name
 from annealnet.data.series.timeline import Setup, Timeline, moments_of
 from annealnet.options import FileOptions
 from annealnet.tables.columns import ColumnReader, Reading
-from annealnet.tables.formats.typed import read_frame
+from annealnet.tables.formats.typed import is_unnamed, read_frame
 from annealnet.tables.names import match_names
 from annealnet.tables.recipe import Recipe
 from annealnet.tables.series import in_time_order, timeline_of
@@ -16,7 +16,7 @@ from annealnet.tables.table import input_columns, read_like
 
 def as_series(recipe: Recipe, frame: pd.DataFrame, setup: Setup) -> tuple[Timeline, np.ndarray] | None:
     """The series that a frame holds, and the step of each of its rows. None if it holds a model's inputs."""
-    if _is_unnamed(frame) or lag_name(recipe.targets[0].name, setup.lags[0]) in frame:
+    if is_unnamed(frame) or lag_name(recipe.targets[0].name, setup.lags[0]) in frame:
         return None
     table, moments = in_time_order(read_like(recipe, frame, series=True))
     if moments is None and len(table) == len(frame):
@@ -25,13 +25,9 @@ def as_series(recipe: Recipe, frame: pd.DataFrame, setup: Setup) -> tuple[Timeli
     return line, line.at[table.rows.argsort()]
 
 
-def _is_unnamed(frame: pd.DataFrame) -> bool:
-    return frame.columns.tolist() == list(range(frame.shape[1]))
-
-
 def as_inputs(recipe: Recipe, frame: pd.DataFrame) -> pd.DataFrame:
     """Read the columns that need it: dates, units, other spellings of a label. The rest stay as they are."""
-    if _is_unnamed(frame):  # it must be the model's inputs
+    if is_unnamed(frame):  # it must be the model's inputs
         return frame
     given = {str(name): column for name, column in frame.items()}
     if len(given) < frame.shape[1]:

@@ -99,9 +99,14 @@ def cell_text(cell: object) -> str:
     if isinstance(cell, datetime.date) and cell == datetime.date(1900, 1, 1):  # a spreadsheet's day 1
         return "24:00:00"
     if isinstance(cell, datetime.timedelta):
-        minutes, seconds = divmod(round(cell.total_seconds()), 60)
-        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+        return time_text(cell.total_seconds())
     return str(cell)
+
+
+def time_text(duration: float) -> str:
+    """Seconds as TIME reads them: 30600 is 8:30:00."""
+    minutes, seconds = divmod(round(duration), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
 
 
 def number_text(value: float) -> str:

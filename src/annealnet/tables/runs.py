@@ -14,6 +14,7 @@ from annealnet.tables.columns import ColumnReader, Reading
 from annealnet.tables.formats import Source, read_cells, sheet_names
 from annealnet.tables.inputs import REMARKS_NAME
 from annealnet.tables.names import prediction_names, suggestion_columns
+from annealnet.tables.notation import time_text
 from annealnet.tables.stops import OptionNeeded
 from annealnet.tables.table import Table, read_dataset
 from annealnet.translation import Message
@@ -32,7 +33,7 @@ def read_runs(
 
     With no results named, they are the last column and any that look measured.
     """
-    own = [name for name in cells.names if name not in suggestion_columns(cells.names)]
+    own = _own_columns(cells)
     for name in results or [name for name in own if not REMARKS_NAME.fullmatch(name)][-1:]:
         if cells.columns[name].null_count == len(cells.rows):
             raise ValueError(
@@ -60,6 +61,12 @@ def read_runs(
             )
         )
     return table
+
+
+def _own_columns(cells: Cells) -> list[str]:
+    """Without the predictions that came with suggested runs."""
+    added = set(suggestion_columns(cells.names))
+    return [name for name in cells.names if name not in added]
 
 
 def _measured(table: Table, keep: Collection[str]) -> list[str]:
@@ -138,7 +145,7 @@ def _under_title(*lines: str) -> str:
 
 def as_sheet(runs: pd.DataFrame, table: Table, cells: Cells, options: SuggestOptions) -> pd.DataFrame:
     """New runs under the table's own columns and in their notation, followed by the predictions."""
-    own = [name for name in cells.names if name not in suggestion_columns(cells.names)]
+    own = _own_columns(cells)
     added = [column for name in table.targets for column in prediction_names(name)]
     sheet, reader = runs.reindex(columns=own + added), ColumnReader(replace(cells, notes=[]), options)
     for reading in table.recipe.inputs:
@@ -165,8 +172,7 @@ def holds_results(path: StrPath, sheet: pd.DataFrame) -> bool:
 
 def _written(value: float, reading: Reading) -> str:
     if reading.kind == "time":
-        minutes, seconds = divmod(round(3600 * value), 60)
-        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}".removesuffix(":00" * (not seconds))
+        return time_text(3600 * value).removesuffix(":00")
     number, unit = f"{100 * value if reading.unit == '%' else value:.10g}", reading.unit or ""
     number = number.replace(".", reading.decimal or ".")
     return unit[0] + number + unit[1:] if unit[0] in "$€£¥￥" else number + unit

@@ -8,9 +8,8 @@ import pandas as pd
 
 from annealnet.data.series.future import carried_on
 from annealnet.data.series.timeline import Setup, Timeline, moments_of_steps
-from annealnet.tables.dates import date_inputs
 from annealnet.tables.recipe import Recipe
-from annealnet.tables.table import Table
+from annealnet.tables.table import Table, input_columns
 from annealnet.translation import Message
 from annealnet.wording import listed
 
@@ -53,7 +52,7 @@ def with_known_inputs(
     X, dates = line.X.copy(), {own.name: own for own in (*further, line.moments) if own is not None}
     for reading in recipe.inputs:
         if reading.kind == "date" and reading.name in dates:
-            parts = date_inputs(reading.alias or reading.name, reading.parts, dates[reading.name].to_numpy())
+            parts = input_columns({reading: dates[reading.name].to_numpy()})
             X = X.assign(**{name: X[name].where(X[name].notna(), own) for name, own in parts.items()})
     if recipe.time in dates and recipe.time in X:
         X[recipe.time] = dates[recipe.time]

@@ -46,13 +46,17 @@ def read_frame(frame: pd.DataFrame) -> Cells:
     if frame.empty:
         raise ValueError(f"{source} has no rows of data.")
     check_shape(len(frame), len(frame.columns), source)
-    has_header = frame.columns.tolist() != list(range(frame.shape[1]))
+    has_header = not is_unnamed(frame)
     if any(frame.index.names) or isinstance(frame.index, (pd.DatetimeIndex, pd.PeriodIndex)):
         frame = frame.reset_index(allow_duplicates=True)
     names = [str(name) if has_header else "" for name in frame.columns]
     cells = _from_arrow(pa.table([_as_arrow(column) for _, column in frame.items()], names), source)
     cells.has_header = has_header
     return cells
+
+
+def is_unnamed(frame: pd.DataFrame) -> bool:
+    return frame.columns.tolist() == list(range(frame.shape[1]))
 
 
 def _as_arrow(column: pd.Series) -> pa.Array:
