@@ -65,10 +65,9 @@ def load_variables(source: str, wanted: list[str] | None = None) -> Variables:
     """Whatever could be columns of a table. The fields of a single struct are variables like s.X."""
     with _explained(source):
         listing, load = _open(source)
-    asked = [name for name in listing if name in {name.partition(".")[0] for name in wanted or ()}]
-    names = (
-        asked if wanted and len(asked) == len({name.partition(".")[0] for name in wanted}) else list(listing)
-    )
+    asked = {name.partition(".")[0] for name in wanted or ()}
+    are_all_there = asked and asked <= listing.keys()
+    names = [name for name in listing if name in asked] if are_all_there else list(listing)
     for name in names:
         *others, longest = sorted(listing[name][0])
         check_shape(longest, math.prod(others), f"{source}: {name}")
