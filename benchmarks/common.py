@@ -50,6 +50,12 @@ def one_core():
         yield
 
 
+def cpu_timed(function, *args, **settings):
+    """Return the result of one call, and its CPU seconds."""
+    start = time.process_time()
+    return function(*args, **settings), time.process_time() - start
+
+
 def best_time(function, seconds=0.5, at_least=2):
     """The shortest wall time of calls repeated for about `seconds`."""
     times, start = [], time.perf_counter()

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from common import one_core, print_table
+from common import cpu_timed, one_core, print_table
 from scipy import sparse
 from scipy.optimize import quadratic_assignment
 from scipy.spatial.distance import cdist
@@ -67,11 +67,6 @@ def qubos():
     yield "Assignment 20², penalties", assignment_qubo(20, rng)
 
 
-def timed(function, *args, **settings):
-    started = time.process_time()
-    return function(*args, **settings), time.process_time() - started
-
-
 def qubo():
     import dimod
     import openjij
@@ -82,13 +77,13 @@ def qubo():
         entries = sparse.coo_array(Q)
         pairs = zip(entries.row.tolist(), entries.col.tolist(), strict=True)
         bqm = dimod.BQM.from_qubo(dict(zip(pairs, entries.data.tolist(), strict=True)))
-        dwave, seconds = timed(SimulatedAnnealingSampler().sample, bqm, num_reads=READS, seed=0)
+        dwave, seconds = cpu_timed(SimulatedAnnealingSampler().sample, bqm, num_reads=READS, seed=0)
         is_sparse = sparse.issparse(Q)
-        jij, jij_seconds = timed(openjij.SASampler().sample, bqm, num_reads=READS, sparse=is_sparse)
+        jij, jij_seconds = cpu_timed(openjij.SASampler().sample, bqm, num_reads=READS, sparse=is_sparse)
         solve_qubo(Q, max_steps=1)
         limit = 0.2 * seconds  # the closing descent and the result come after the limit
-        apart = [timed(solve_qubo, Q, reads=READS, max_time=limit, seed=seed) for seed in SEEDS]
-        together = [timed(solve_qubo, Q, max_time=limit, seed=seed) for seed in SEEDS]
+        apart = [cpu_timed(solve_qubo, Q, reads=READS, max_time=limit, seed=seed) for seed in SEEDS]
+        together = [cpu_timed(solve_qubo, Q, max_time=limit, seed=seed) for seed in SEEDS]
         energies = [
             jij.record.energy.mean(),
             dwave.record.energy.mean(),

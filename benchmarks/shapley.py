@@ -6,11 +6,10 @@ since by default it sets all but ten values to zero. Errors are against all coal
 
 import logging
 import sys
-import time
 
 import numpy as np
 import shap
-from common import load_table, one_core, print_table
+from common import cpu_timed, load_table, one_core, print_table
 
 from annealnet import NetClassifier, NetRegressor
 from annealnet.studies import shap_values
@@ -19,15 +18,12 @@ ROWS, BACKGROUND = 3, 50
 TABLES = ["concrete", "wine", "ionosphere"]
 
 
-def timed(function):
-    start = time.process_time()
-    return np.asarray(function()), time.process_time() - start
-
-
 def contest(model, classify, rows, background):
     def ours(samples=None):
         output = model.classes_[0] if classify else None
-        return timed(lambda: shap_values(model, rows, background, output=output, samples=samples))
+        return cpu_timed(
+            lambda: np.asarray(shap_values(model, rows, background, output=output, samples=samples))
+        )
 
     def error(values):
         return np.sqrt(np.mean((values - truth) ** 2) / np.mean(truth**2))
@@ -36,7 +32,7 @@ def contest(model, classify, rows, background):
     peer = shap.KernelExplainer(predict, background)
     peer.shap_values(rows[:1], nsamples=50, l1_reg=False, silent=True)
     truth = ours(8192)[0]
-    theirs, their_seconds = timed(lambda: peer.shap_values(rows, l1_reg=False, silent=True))
+    theirs, their_seconds = cpu_timed(lambda: np.asarray(peer.shap_values(rows, l1_reg=False, silent=True)))
     default, default_seconds = ours()
     samples = 4 * rows.shape[1] if error(theirs) > 1e-5 else 8192
     while error((matched := ours(samples))[0]) > max(error(theirs), 1e-5):

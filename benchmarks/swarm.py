@@ -1,11 +1,9 @@
 """A whole short swarm fit beside JAX's bare evaluations of the same networks, on the digits."""
 
-import time
-
 import jax
 import jax.numpy as jnp
 import numpy as np
-from common import one_core, print_table
+from common import cpu_timed, one_core, print_table
 from sklearn.datasets import load_digits
 
 from annealnet import NetClassifier, Swarm
@@ -28,12 +26,7 @@ def jax_evaluations(X, y, hidden):
 
 
 def least_cpu_time(function):
-    times = []
-    for _ in range(8):
-        start = time.process_time()
-        function()
-        times.append(time.process_time() - start)
-    return min(times)
+    return min(cpu_timed(function)[1] for _ in range(8))
 
 
 def row(X, y, hidden):
