@@ -1,22 +1,20 @@
 """The weights of a network with one hidden layer, and the priors of its first layer.
 
     weight from input k to unit j ~ Student(df = 2) / sqrt(precision of k)
-    precision of k ~ Gamma(shape 1/4, mean m),   log m ~ Normal(log(inputs / 1.5²), 1.5²)
+    precision of k ~ Gamma(shape 1/4, mean m),   log m ~ Normal(log(inputs), 1.5²)
 
 A precision for each input is Neal's automatic relevance determination. The heavy tails let a unit attend
 to a few inputs, which suits sums of simple effects.
 """
 
-import functools
 import math
-from collections.abc import Callable
 
 import numpy as np
 from scipy.special import expit
 
 from annealnet.compiled.protocols import specialise
 from annealnet.compiled.vectors import aligned_zeros
-from annealnet.network.layout import TILE, Network, build_network, new_tile, whole_vectors
+from annealnet.network.layout import TILE, Network, new_tile, whole_vectors
 from annealnet.network.sampling import trajectories as moves
 from annealnet.search.acceptance import Metropolis
 from annealnet.search.loop import Tally, sweep
@@ -75,6 +73,7 @@ class HiddenLayer:
         arrays = self._vectors, self._precisions, self._rescaled, self._state
         network = self.network._replace(n_columns=0)
         self._problem = moves.Trajectories(network, len(inputs), _tiled(self._lines), values, tile, *arrays)
+        self._sweep = specialise(sweep, (self._problem, Metropolis()), self._rng, 1.0, 1, 0.0, _NO_RECORD)
 
     def aim_at(self, targets: np.ndarray, row_weights: np.ndarray) -> None:
         """Take each row's target, or its class number, and the weight of its loss."""
@@ -108,7 +107,7 @@ class HiddenLayer:
         self._turn += len(self._rescaled)
         state[moves.TURN] = state[moves.ARRIVALS] = 0
         state[moves.RELEVANCE_RATE] = RELEVANCE_SHAPE / self._mean_precision
-        _compiled_sweep()(
+        self._sweep(
             self._problem, Metropolis(), rng, temperature, 1 + len(self._rescaled), math.nan, _NO_RECORD
         )
         self._step *= 1.04 if state[moves.ARRIVALS] else 0.85  # four trajectories in five arrive
@@ -140,12 +139,3 @@ class HiddenLayer:
 def _tiled(lines: np.ndarray) -> np.ndarray:
     """Cut lines of whole tiles into a row for each tile."""
     return lines.reshape(len(lines), -1, TILE).swapaxes(0, 1).reshape(-1, len(lines) * TILE).copy()
-
-
-@functools.cache
-def _compiled_sweep() -> Callable[..., Tally]:
-    """Every layer's problem has the same types, and working them out takes as long as a few rounds."""
-    rng, network = np.random.default_rng(0), build_network(np.zeros((1, 4)), 1, [1, 1], "tanh")
-    layer = HiddenLayer(network, np.ones(network.n_weights), 1, rng)
-    layer.use_rows(np.zeros((1, 1)))
-    return specialise(sweep, (layer._problem, Metropolis()), rng, 1.0, 1, 0.0, _NO_RECORD)
