@@ -105,15 +105,13 @@ class Sample:
 
     def inputs(self) -> np.ndarray:
         """Return the network's inputs as rows by inputs, with bins, categories and products expanded."""
-        inputs, blocks = self.network.inputs, []
+        inputs, blocks, numbers = self.network.inputs, [], np.arange(len(self))
+        columns = np.ascontiguousarray(self.table[self.rows, : self.network.n_columns])
         for part in np.array_split(inputs, -(-len(inputs) // TILE)):
             copier = build_network(part, self.network.n_columns, [len(part)], "tanh")
             weights = np.eye(len(part) + 1, len(part), dtype=np.float32).ravel()
             blocks.append(np.zeros((len(part), len(self))))
-            columns = np.ascontiguousarray(self.table[self.rows, : copier.n_columns])
-            kernels.add_outputs(
-                copier, weights, columns, np.arange(len(self)), new_tile(copier), 1.0, blocks[-1]
-            )
+            kernels.add_outputs(copier, weights, columns, numbers, new_tile(copier), 1.0, blocks[-1])
         return np.concatenate(blocks).T.copy()
 
     def jacobian(self, weights: np.ndarray, rows: np.ndarray, mixes: np.ndarray) -> np.ndarray:
