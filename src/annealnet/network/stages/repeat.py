@@ -60,7 +60,7 @@ class Repeat(StoredStage):
 
     def train(self, run: Run) -> None:
         budget, cost = run.work_left, 0.0
-        rounds = self.rounds or (self.usual_rounds if budget == math.inf else math.inf)
+        rounds = self._rounds(budgeted=budget < math.inf) or math.inf
         for done in itertools.count():
             # An open-ended run stops when what is left would pay for too little of a round to be of use.
             least = 1e-9 if self.rounds else max(cost / 4, 0.05 * min(budget, run.work))
