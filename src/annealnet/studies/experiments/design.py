@@ -13,7 +13,7 @@ from annealnet.data.factors import ConstantSum
 from annealnet.models.encoding.columns import CategoryColumn, Column, NumberColumn
 from annealnet.search.checks import check_choice, check_count
 from annealnet.studies.experiments.filling import fill_space
-from annealnet.studies.experiments.input_space import InputSpace, as_names, check_inputs, finite_number
+from annealnet.studies.experiments.input_space import InputSpace, as_names, check_names, finite_number
 from annealnet.studies.experiments.rules import Rule, parse_rules
 from annealnet.studies.experiments.surface_designs import CODED_DESIGNS, d_optimal
 from annealnet.wording import counted
@@ -105,7 +105,7 @@ def _space(
         else:
             columns.append(NumberColumn(name, low, high, name in whole, False, low))
     numbers = {column.name: column for column in columns if isinstance(column, NumberColumn)}
-    check_inputs(whole, list(numbers), "numeric factor")
+    check_names(whole, list(numbers), "numeric factor")
     rules = parse_rules(require, list(levels))
     if total is None and kind == "mixture" and all(rule.sign != "=" for rule in rules):
         total = 1 if all(column.high <= 1 for column in numbers.values()) else 100

@@ -6,10 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from annealnet.studies.experiments.input_space import as_names, finite_number, read_ends
+from annealnet.studies.experiments.input_space import as_names, check_names, finite_number, read_ends
 from annealnet.studies.experiments.rules import Columns, Rule, parse_rules
 from annealnet.translation import Message
-from annealnet.wording import listed
 
 TOLERANCE = 1e-3  # of a wanted or bounded output: in standard deviations of a target, or in probability
 PENALTY = 100.0  # on each such unit by which a limit is missed
@@ -45,15 +44,7 @@ def read_goals(
     goals += [Goal(str(name), "reach", finite_number(value, name)) for name, value in (reach or {}).items()]
     found: dict[str, Goal] = {}
     for goal in goals:
-        if goal.name not in names:
-            raise ValueError(
-                Message(
-                    "There is no {noun} {name!r}. Choose from {names}.",
-                    noun=noun,
-                    name=goal.name,
-                    names=listed(names, 30),
-                )
-            )
+        check_names([goal.name], names, noun)
         if found.setdefault(goal.name, goal) != goal:
             raise ValueError(
                 Message(

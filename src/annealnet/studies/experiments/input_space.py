@@ -38,7 +38,7 @@ class InputSpace:
         counts: Collection[str] = (),
     ) -> None:
         self.columns, self.names = list(columns), [column.name for column in columns]
-        check_inputs([*fix, *bounds], self.names)
+        check_names([*fix, *bounds], self.names)
         if both := [name for name in fix if name in bounds]:
             raise ValueError(Message("{name!r} is both fixed and bounded. Choose one.", name=both[0]))
         self.codes: dict[int, np.ndarray] = {}
@@ -201,7 +201,7 @@ def counts_among(columns: Sequence[Column], factors: Factors, whole: Any, contin
     """The inputs that stay whole: those that always were, but for factor levels; or as the user says."""
     whole, continuous = as_names(whole), as_names(continuous)
     numbers = {column.name: column for column in columns if isinstance(column, NumberColumn)}
-    check_inputs([*whole, *continuous], list(numbers), Message("numeric input"))
+    check_names([*whole, *continuous], list(numbers), Message("numeric input"))
     if both := [name for name in whole if name in continuous]:
         raise ValueError(Message("{name!r} cannot be both whole and continuous. Choose one.", name=both[0]))
     counts = {name for name, column in numbers.items() if column.integer}
@@ -215,7 +215,7 @@ def as_names(given: Any) -> list[str]:
     )
 
 
-def check_inputs(given: Sequence[str], names: Sequence[str], noun: str = _INPUT) -> None:
+def check_names(given: Sequence[str], names: Sequence[str], noun: str = _INPUT) -> None:
     if unknown := [name for name in given if name not in names]:
         raise ValueError(
             Message(
