@@ -10,7 +10,7 @@ from scipy.special import softmax
 from annealnet import search
 from annealnet.control import Progress, StopSignal
 from annealnet.data.factors import Factors, find_factors
-from annealnet.data.series.lags import lag_name
+from annealnet.data.series.lags import lag_names
 from annealnet.models.encoding.columns import NumberColumn
 from annealnet.models.footprint import Footprint
 from annealnet.models.model import Classifier, Model
@@ -112,7 +112,7 @@ def optimize(
 
 def _past(model: Model, given: set[str]) -> dict[str, float]:
     """The medians of a series' lags, but for those that the user has `given` a value, a range or a rule."""
-    lags = {lag_name(target, lag) for target in model.target_names_ for lag in model.lags_} - given
+    lags = set(lag_names(model.target_names_, model.lags_)) - given
     return {
         own.name: own.fill for own in model.columns_ if own.name in lags and isinstance(own, NumberColumn)
     }
@@ -144,7 +144,7 @@ class _Searcher:
         self.model, self.space, self.demands, self.rng, self.stop = model, space, demands, rng, stop
         self.report = progress or (lambda _: None)
         self.names = model.output_names_
-        self.series_scales = np.array([[scale or 1.0] for scale in _scales(model).values()])
+        self.series_scales = np.array([[scale] for scale in demands.scales.values()])
         self.reaching = np.array([goal.verb == "reach" for goal in demands.goals])
         self.ruled = {
             name: space.names.index(name)
@@ -156,16 +156,15 @@ class _Searcher:
         self.scattered = space.scattered(scaled_down(2000, space), rng)
 
     def run(self, footprint: Footprint | None) -> Findings:
-        if len(self.reaching) == 1 or self.reaching.all():
-            findings = self._reach(footprint) if self.reaching.all() else self._best(self._push)
-            if len(self.reaching) == 1:
-                return findings
-            if findings.met:  # the goals do not conflict, so the front is one point
-                return findings._replace(
-                    front=findings.peaks[:1], desirability=self._desirability(findings.peaks)
-                )
+        if len(self.reaching) == 1:
+            return self._reach(footprint) if self.reaching[0] else self._best(self._push)
+        if not self.reaching.all():
+            return self._compromise()
+        findings = self._reach(footprint)
+        if not findings.met:
             return self._compromise()._replace(met=False)
-        return self._compromise()
+        # The goals do not conflict, so the front is one point.
+        return findings._replace(front=findings.peaks[:1], desirability=self._desirability(findings.peaks))
 
     def _reach(self, footprint: Footprint | None) -> Findings:
         if footprint is None:
