@@ -124,15 +124,14 @@ def response_curve(
     if grid.empty:
         raise ValueError(f"The input {column!r} is blank in every row, so it has no response curve.")
     X = _sample(X, max_rows)
-    stacked = X.iloc[np.tile(np.arange(len(X)), len(grid))]
-    outputs = _mean_outputs(model, _with(stacked, column, grid.repeat(len(X)).array), len(grid))
+    outputs = _mean_outputs(model, _with_each(X, column, grid), len(grid))
     curve = pd.DataFrame(outputs, index=grid.rename(column), columns=output_names(model, outputs.shape[1]))
     if coverage is None:
         return curve
     if not isinstance(model, Regressor):
         raise ValueError("A band needs an annealnet regressor. Leave out coverage.")
     X = _sample(X, _BAND_ROWS)
-    stacked = _with(X.iloc[np.tile(np.arange(len(X)), len(grid))], column, grid.repeat(len(X)).array)
+    stacked = _with_each(X, column, grid)
     draws = model.predict_samples(stacked).reshape(-1, len(grid), len(X), curve.shape[1]).mean(axis=2)
     low, high = (curve + own for own in band_about(draws, coverage))
     return pd.concat([curve, low.add_suffix(" low"), high.add_suffix(" high")], axis=1)
@@ -146,6 +145,11 @@ def _with(X: pd.DataFrame, name: str, values: Any) -> pd.DataFrame:
     changed = X.copy(deep=False)
     changed[name] = values
     return changed
+
+
+def _with_each(X: pd.DataFrame, name: str, grid: pd.Index) -> pd.DataFrame:
+    """Stacked copies of the rows, one for each value of an input."""
+    return _with(X.iloc[np.tile(np.arange(len(X)), len(grid))], name, grid.repeat(len(X)).array)
 
 
 def _is_number(values: pd.Series) -> bool:

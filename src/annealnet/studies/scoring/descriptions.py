@@ -52,14 +52,14 @@ def describe_test_set(n_rows: int, n_copied: int, n_related: int, group: str | N
             "{splits}, without its {count:,} row also among the training rows",
             "{splits}, without its {count:,} rows also among the training rows",
             splits=text,
-            count=int(n_copied),
+            count=n_copied,
         )
     if n_related:
         text = Message(
             "{splits}, without its {count:,} row of a {group} in the training rows",
             "{splits}, without its {count:,} rows of a {group} in the training rows",
             splits=text,
-            count=int(n_related),
+            count=n_related,
             group=group,
         )
     return text

@@ -29,13 +29,10 @@ class TunedRidge(RegressorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, structure: Structure | None = None) -> Self:
         y = pd.DataFrame(y).to_numpy(float)
-        is_related = structure is not None and (structure.ordered or structure.units is not None)
+        structure = structure or Structure()
+        is_related = structure.ordered or structure.units is not None
         most = 20 if np.prod(X.shape) < 5_000 else 5
-        if (
-            structure
-            and is_related
-            and (folds := inner_folds(structure, len(y), self.random_state, most=most))
-        ):
+        if is_related and (folds := inner_folds(structure, len(y), self.random_state, most=most)):
             errors = sum(_ridge_errors(X[train], y[train], X[test], y[test]) for train, test in folds)
             penalties = RIDGE_PENALTIES[np.argmin(errors, axis=0)]
             self.model_ = Ridge(penalties, solver="auto" if sparse.issparse(X) else "svd").fit(X, y)

@@ -126,13 +126,12 @@ def single_split(
 def own_test_rows(data: Dataset, test: Dataset, seed: int) -> tuple[Dataset, Splits]:
     """The training rows followed by the user's test rows, less those that training would give away."""
     copied, related = relatives(data, test)
+    n_copied, n_related = int(copied.sum()), int((related & ~copied).sum())
     if not len(kept := np.flatnonzero(~(copied | related))):
-        raise ValueError(
-            _why_none_held_out(int(copied.sum()), int((related & ~copied).sum()), data.structure.column)
-        )
-    description = describe_test_set(len(kept), copied.sum(), (related & ~copied).sum(), data.structure.column)
-    fold = Fold(np.arange(len(data)), len(data) + np.arange(len(kept)))
-    both, structure = data.followed_by(test.take(kept)), _test_structure(data, test.take(kept))
+        raise ValueError(_why_none_held_out(n_copied, n_related, data.structure.column))
+    description = describe_test_set(len(kept), n_copied, n_related, data.structure.column)
+    fold, held_out = Fold(np.arange(len(data)), len(data) + np.arange(len(kept))), test.take(kept)
+    both, structure = data.followed_by(held_out), _test_structure(data, held_out)
     description = with_distance(description, both, [fold])
     return both, Splits([fold], 1, False, len(both), description, seed, True, structure)
 
