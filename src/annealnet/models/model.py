@@ -1,6 +1,5 @@
 """Trained models: everything that needs no training, and so no scikit-learn."""
 
-import math
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -17,7 +16,7 @@ from annealnet.models.ensemble import Ensemble
 from annealnet.models.footprint import Footprint
 from annealnet.models.series.adjustment import Adjustment, adjusted, restored
 from annealnet.models.series.parts import Series
-from annealnet.models.targets import Classes, Numbers, Targets, decide
+from annealnet.models.targets import Classes, Numbers, Targets, conformal_rank, decide
 from annealnet.options import Task
 from annealnet.tables.columns import Reading
 from annealnet.tables.frames import as_inputs, as_series
@@ -311,15 +310,7 @@ class Regressor(Model):
             low, high = self.forecast_bounds(rows, coverage, np.ones(len(rows), int))
             return low.reshape(predicted.shape), high.reshape(predicted.shape)
         values, errors, targets = self._encodable(X), self._known_errors(), self.targets_
-        count = errors.shape[1]
-        rank = math.ceil(coverage * (count + 1) - 1e-9)  # the conformal rank
-        if rank > count:
-            raise ValueError(
-                Message(
-                    "This model's errors support a coverage of at most {coverage:.3g}.",
-                    coverage=count / (count + 1),
-                )
-            )
+        rank = conformal_rank(coverage, errors.shape[1])
         outputs = self._answered(self.ensemble_.outputs(values, self.n_jobs), values)
         reach, predicted = errors[:, [rank - 1]] * self._deviations(outputs, values), targets.unscale(outputs)
         low, high = targets.values_at(outputs - reach), targets.values_at(outputs + reach)

@@ -1,5 +1,6 @@
 """What is learned about the targets: their classes, or their scale and errors."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -97,6 +98,18 @@ class Numbers:
 
 
 Targets = Classes | Numbers
+
+
+def conformal_rank(coverage: float, count: int) -> int:
+    """Which of `count` rising errors, from 1, a new one stays below with probability `coverage`."""
+    if (rank := math.ceil(coverage * (count + 1) - 1e-9)) > count:
+        raise ValueError(
+            Message(
+                "This model's errors support a coverage of at most {coverage:.3g}.",
+                coverage=count / (count + 1),
+            )
+        )
+    return rank
 
 
 def learn_classes(data: Dataset) -> Classes:

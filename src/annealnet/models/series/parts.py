@@ -1,6 +1,5 @@
 """The record of a series model, as the model file holds it."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +11,7 @@ from annealnet.data.series.lags import lag_names
 from annealnet.data.series.timeline import Setup
 from annealnet.models.series.adjustment import Adjustment
 from annealnet.models.series.smoother import Smoother
-from annealnet.translation import Message
+from annealnet.models.targets import conformal_rank
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,14 +29,7 @@ class StepErrors:
     sizes: np.ndarray
 
     def reach(self, coverage: float, steps: np.ndarray) -> np.ndarray:
-        count, last = len(self.sizes), len(self.growth)
-        if (rank := math.ceil(coverage * (count + 1) - 1e-9)) > count:
-            raise ValueError(
-                Message(
-                    "This model's errors support a coverage of at most {coverage:.3g}.",
-                    coverage=count / (count + 1),
-                )
-            )
+        rank, last = conformal_rank(coverage, len(self.sizes)), len(self.growth)
         usual = self.growth[np.minimum(steps, last) - 1] * np.maximum(steps / last, 1) ** self.exponent
         return np.asarray(self.sizes[rank - 1] * usual)
 
