@@ -10,6 +10,7 @@ import numpy as np
 
 from annealnet.control import StopSignal
 from annealnet.data.schema import Schema
+from annealnet.models.series.kalman import N_TREND_STATES
 from annealnet.models.series.smoother import Cause, Smoother
 
 # The range of each setting. Variances are powers of ten, and matter only in relation to each other.
@@ -62,7 +63,7 @@ def learn_smoother(
     """Weigh the models on the latest rows of y. `others` has the other inputs at each of its steps."""
     recent = int(max(1000, min(8 * max(seasons, default=0), 5000), 3 * min(seasons, default=0)))
     y, others = y[-recent:], others[-recent:]
-    work = len(y) * (4 + 2 * len(_harmonics(seasons)[0]) + len(causes)) ** 2
+    work = len(y) * (N_TREND_STATES + 2 * len(_harmonics(seasons)[0]) + len(causes)) ** 2
     count, random = int(np.clip(WORK / work, 16, DRAWS)), np.random.default_rng(0)
     draws = (np.argsort(random.random((count, len(RANGES))), axis=0) + 0.5) / count  # a Latin hypercube
     fits = _log_weights(_models(draws, y, seasons, causes), y, others, seasons, stop)

@@ -11,7 +11,7 @@ from time import perf_counter
 
 import numpy as np
 
-from annealnet.control import advanced
+from annealnet.control import Progress, advanced
 from annealnet.data.folds import Fold
 from annealnet.models.encoding.encoder import Encoder
 from annealnet.models.training.designs import Design
@@ -34,7 +34,7 @@ class Trainer:
     max_work: float = math.inf
     deadline: float = math.inf
     stop: threading.Event = field(default_factory=threading.Event)
-    on_progress: Callable[[float], None] | None = None
+    on_progress: Progress | None = None
     work: float = 0.0
     sizes_tried: dict[int, float] = field(default_factory=dict)  # validation losses by hidden units
     _done: float = 0.0
