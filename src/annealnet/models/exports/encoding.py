@@ -1,4 +1,4 @@
-"""The steps from raw inputs to a network's inputs. They restate `models.encoder` as expressions."""
+"""The steps from raw inputs to a network's inputs. They restate `models.encoding` as expressions."""
 
 from functools import cached_property
 from itertools import pairwise

@@ -1,4 +1,4 @@
-"""Plain records of a fit: its history, the settings that it ended up with, and its options."""
+"""Plain records of a fit: its history, and the settings that it ended up with."""
 
 from typing import Any
 
