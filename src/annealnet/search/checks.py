@@ -42,7 +42,7 @@ def check_settings(caller: str, given: Iterable[str], known: Collection[str]) ->
         if name not in known:
             meant = [ours for ours in known if name.lower() in _OTHER_NAMES.get(ours, ())]
             meant = meant or get_close_matches(name, known, n=1)
-            hint = f"Use {meant[0]}." if meant else f"Its settings are {', '.join(sorted(known))}."
+            hint = f"Use {meant[0]}." if meant else f"Its settings are {', '.join(sorted(set(known)))}."
             raise TypeError(f"{caller} has no setting {name!r}. {hint}")
 
 

@@ -161,3 +161,9 @@ def test_an_abandoned_search_leaves_no_thread():
     gc.collect()
     thread.join(30)
     assert not thread.is_alive()
+
+
+@pytest.mark.parametrize("method", ["auto", "sa", "cauchy"])
+def test_a_time_limit_is_refused_rather_than_ignored(method):
+    with pytest.raises(TypeError, match="no setting 'max_time'"):
+        Minimizer([(0, 1)], method=method, max_time=1)

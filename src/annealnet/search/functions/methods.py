@@ -149,7 +149,8 @@ def _survey(evaluator: Evaluator, rng: np.random.Generator) -> float:
 
 
 def _annealing_method(step: str, cooling: Cooling, span: float) -> Method:
-    settings = [name for name in SCHEDULE_SETTINGS if name != "max_steps"]
+    # The limits belong to the whole search, and `_anneal` passes on a share of them.
+    settings = [name for name in SCHEDULE_SETTINGS if name not in ("max_steps", "max_time", "target")]
     return Method(partial(_anneal, span, step=step, cooling=cooling), ["step", "leaps", *settings])
 
 
