@@ -175,3 +175,12 @@ def test_empty_rows_and_gaps_scattered_through_one_table_lose_no_row(save, seed)
     lines = frame.to_csv(index=False, na_rep=rng.choice(["", "NA", "-"])).splitlines(keepends=True)
     text = "".join(line + "\n" * (rng.random() < 0.3) for line in lines)
     assert read_table(save(text))["name"].tolist() == frame["name"].tolist()
+
+
+def test_the_sheet_shows_the_table_that_is_read(save_book):
+    path = save_book(runs=[NAMES, ["Batch 1"], *FIT, [], ["Batch 2"], *CHECK])
+    sheet = read_sheet(path)
+    assert (
+        [block.range for block in sheet.blocks] == [sheet.table.range] == [f"A1:C{len(FIT) + len(CHECK) + 4}"]
+    )
+    assert read_sheet(path, FileOptions(range="A1:B9，C1:C9")).table.range == "A1:B9"

@@ -40,10 +40,7 @@ def find_table(grid: Grid, options: FileOptions, expected: Expected) -> Cells:
         return _read(part, options.header, expected, blocks[1:])
     if len(blocks := find_blocks(grid)) < 2:
         return _read(grid, options.header, expected, [])
-    main = main_block(grid, blocks, expected)
-    sections = _further_sections(grid, main, blocks)
-    others = [block.range for block in blocks if block not in (main, *sections)]
-    main = main._replace(bottom=[main, *sections][-1].bottom)
+    main, sections, others = main_table(grid, blocks, expected)
     cells = _read(grid.part(main), options.header, expected, sections)
     if not others:
         return cells
@@ -53,10 +50,18 @@ def find_table(grid: Grid, options: FileOptions, expected: Expected) -> Cells:
             "Read the table at {cells}, and not {others}. "
             "Pass --range for another or a wider one, or --test-range to score on one.",
             cells=main.range,
-            others=listed(others, 6),
+            others=listed([block.range for block in others], 6),
         ),
     )
     return cells
+
+
+def main_table(grid: Grid, blocks: list[Block], expected: Expected) -> tuple[Block, list[Block], list[Block]]:
+    """The main table, the later blocks that are sections of it, and the other tables."""
+    first = main_block(grid, blocks, expected)
+    sections = _further_sections(grid, first, blocks)
+    others = [block for block in blocks if block not in (first, *sections)]
+    return first._replace(bottom=[first, *sections][-1].bottom), sections, others
 
 
 def _further_sections(grid: Grid, main: Block, blocks: list[Block]) -> list[Block]:

@@ -6,10 +6,12 @@ import numpy as np
 
 from annealnet.files import StrPath
 from annealnet.options import FileOptions
-from annealnet.tables.blocks import find_blocks, main_block
+from annealnet.tables.blocks import find_blocks
 from annealnet.tables.formats import read_grid
 from annealnet.tables.grid import Block, Row
 from annealnet.tables.header import Expected
+from annealnet.tables.layout import main_table
+from annealnet.tables.names import split_list
 
 _NO_OPTIONS = FileOptions()
 
@@ -33,10 +35,12 @@ def read_sheet(
     """
     name, grid = read_grid(source, options)
     shape = (len(grid.columns[0]) if grid.columns else 0, len(grid.columns))
-    blocks = find_blocks(grid)
-    table = main_block(grid, blocks, Expected()) if blocks else None
+    table = None
+    if blocks := find_blocks(grid):
+        table, _, others = main_table(grid, blocks, Expected())
+        blocks = sorted([table, *others])
     if options.range is not None:
-        asked = Block.parse(options.range.split(",")[0])
+        asked = Block.parse(split_list(options.range)[0])
         table = asked._replace(bottom=min(asked.bottom, shape[0]), right=min(asked.right, shape[1]))
     shown = min(max_rows, shape[0])
     rows = grid.part(Block(0, 0, shown, max_columns)).rows(np.arange(shown)) if shown else []
