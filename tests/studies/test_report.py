@@ -10,6 +10,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from annealnet import Backprop, Genetic, NetClassifier, compare
 from annealnet.studies import evaluate
+from annealnet.studies.reports.document import Figures
 from annealnet.studies.reports.figures import write_figures
 from annealnet.studies.reports.paragraph import methods_paragraph
 from annealnet.studies.scoring.convergence import convergence, handovers
@@ -132,3 +133,11 @@ def test_a_file_of_the_users_own_is_never_replaced_by_a_figure(classified, tmp_p
 def test_classes_may_be_true_and_false(curve):
     result = evaluate(DecisionTreeClassifier(), curve[0][["bend", "slope"]], curve[1] > 7, folds=2)
     assert list(result.charts["response-1-bend"].numbers) == [True]
+
+
+def test_the_users_names_are_not_taken_for_the_reports_own():
+    X = pd.DataFrame(np.random.default_rng(0).random((90, 2)), columns=["input", "b"])
+    report = evaluate(DecisionTreeClassifier(), X, np.where(X["input"] > 0.5, "very high", "low")).report()
+    assert report.sheets()["Inputs"]["input"].tolist() == ["input", "b"]
+    [curves] = [own for own in report.blocks if isinstance(own, Figures) and own.title == "Response curves"]
+    assert "band" not in curves.caption

@@ -75,7 +75,7 @@ class Comparison(ScoredMethods, Publishable):
         return "\n".join([table, "", *search_notes(self.settings), self.verdict])
 
     def _report(self, title: str | None, notes: Sequence[str]) -> Report:
-        return study_report(self, self.evaluation, comparison_verdict(self), self.charts, title, notes)
+        return study_report(self, comparison_verdict(self), self.charts, title, notes)
 
 
 def compare(

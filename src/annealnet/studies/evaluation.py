@@ -73,7 +73,7 @@ class Evaluation(ScoredModel, Publishable):
         return f"{self.table.to_string(float_format='{:.4g}'.format)}\n\n{self.verdict}"
 
     def _report(self, title: str | None, notes: Sequence[str]) -> Report:
-        return study_report(self, self, evaluation_verdict(self), self.charts, title, notes)
+        return study_report(self, evaluation_verdict(self), self.charts, title, notes)
 
 
 def evaluate(

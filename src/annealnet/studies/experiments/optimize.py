@@ -111,7 +111,7 @@ def optimize(
 
 
 def _past(model: Model, given: set[str]) -> dict[str, float]:
-    """The medians of a series' lags, but for those that the user has `given` a value, a range or a rule."""
+    """The middle of each lag's range, but for those that the user has `given` a value, range or rule."""
     lags = set(lag_names(model.target_names_, model.lags_)) - given
     return {
         own.name: own.fill for own in model.columns_ if own.name in lags and isinstance(own, NumberColumn)

@@ -137,6 +137,11 @@ def response_curve(
     return pd.concat([curve, low.add_suffix(" low"), high.add_suffix(" high")], axis=1)
 
 
+def banded(output: object) -> list[object]:
+    """The columns of a curve and of its band."""
+    return [output, f"{output} low", f"{output} high"]
+
+
 def _sample(X: pd.DataFrame, max_rows: int) -> pd.DataFrame:
     return X if len(X) <= max_rows else X.sample(max_rows, random_state=0)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from annealnet.studies.explaining.effects import banded
 from annealnet.studies.reports import summaries
 from annealnet.studies.reports.document import (
     Block,
@@ -31,13 +32,11 @@ SHOWN_CURVES = 9
 
 def study_report(
     result: ScoredModel | ScoredMethods,
-    evaluation: ScoredModel,
     verdict: str,
     charts: Charts,
     title: str | None,
     notes: Sequence[str],
 ) -> Report:
-    """`evaluation` is the model that is explained: in a comparison, the best method's."""
     blocks = [
         Paragraph(verdict, "verdict"),
         *_forecasts(result, charts),
@@ -141,7 +140,7 @@ def _inputs(charts: Charts) -> Iterator[Block]:
             "The mean prediction when one input is set to each value and the others stay as they are, "
             "for the most important inputs in order."
         )
-        if any(str(own.numbers.columns[-1]).endswith(" high") for own in curves):
+        if any(list(own.numbers) == banded(own.numbers.columns[0]) for own in curves):
             caption = prose([caption, tr("The band holds 90% of the model's plausible curves.")])
         yield Figures(curves[:SHOWN_CURVES], tr("Response curves"), caption)
     yield Figures(named(charts, "contour-", "surface-"))

@@ -63,7 +63,9 @@ def _runs(result: ScoredModel | ScoredMethods) -> pd.DataFrame:
 
 def _inputs(charts: Mapping[str, "Chart"]) -> pd.DataFrame:
     """The rankings of the inputs, side by side."""
-    rankings = [chart for chart in charts.values() if chart.numbers.index.name == "input"]
+    rankings = [
+        own for name, own in charts.items() if name.startswith(("importance", "garson", "miv", "shap-bar"))
+    ]
     columns = [
         chart.numbers.iloc[:, 0].rename(
             translated(chart.title) + (f": {chart.target}" if chart.target else "")

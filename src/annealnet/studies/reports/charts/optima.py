@@ -11,9 +11,10 @@ from matplotlib.axes import Axes
 from annealnet.models.model import Model
 from annealnet.studies.experiments.optimum import Optimum
 from annealnet.studies.experiments.rules import parse_rules
+from annealnet.studies.explaining.effects import banded
 from annealnet.studies.explaining.profiles import response_profiles, response_surface
 from annealnet.studies.reports.charts.chart import COLOURS, PANEL, Chart, legend, numbered, shorten
-from annealnet.studies.reports.charts.responses import banded, draw_response
+from annealnet.studies.reports.charts.responses import draw_response
 from annealnet.studies.reports.charts.surfaces import (
     MOST_OUTPUTS,
     Mark,

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from annealnet.models.model import Regressor
-from annealnet.studies.explaining.effects import response_curve
+from annealnet.studies.explaining.effects import banded, response_curve
 from annealnet.studies.reports.charts.chart import (
     COLOURS,
     PANEL,
@@ -63,11 +63,6 @@ def response_charts(evaluation: ScoredModel, with_bands: bool) -> dict[str, Char
                 PANEL,
             )
     return charts
-
-
-def banded(output: object) -> list[Any]:
-    """The columns of a curve and of its band."""
-    return [output, f"{output} low", f"{output} high"]
 
 
 def draw_response(ax: Axes, curve: pd.DataFrame, output: str, every: pd.DataFrame) -> None:
